@@ -21,9 +21,9 @@ kernels = {
   'targets': ['_passes'],
   'trees': ['_routing', '_walks'],
   'grow': [
-    '_candidates', '_chaid', '_choice', '_counts', '_criteria', '_groups', '_histogram',
-    '_intervals', '_lists', '_mdl', '_quinlan', '_rounding', '_scan', '_search', '_slots',
-    '_sorting', '_subsets', '_surrogates', '_tails', '_two_sums', '_values',
+    '_candidates', '_chaid', '_children', '_choice', '_coded', '_coding', '_counts', '_criteria',
+    '_groups', '_histogram', '_intervals', '_lists', '_mdl', '_quinlan', '_rounding', '_scan',
+    '_search', '_slots', '_sorting', '_subsets', '_surrogates', '_tails', '_two_sums', '_values',
   ],
   'prune': ['_pessimistic', '_subtrees'],
   'methods': ['_rule_sets'],
@@ -49,5 +49,5 @@ endforeach
 install_subdir(
   'src/splitwood',
   install_dir: py.get_install_dir(),
-  exclude_files: cython_sources + ['_tolerances.pxd', 'grow/_state.pxd'],
+  exclude_files: cython_sources + ['_prefetch.pxd', '_tolerances.pxd', 'grow/_state.pxd'],
 )

@@ -4,10 +4,11 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from splitwood._tolerances cimport NEAR
+from splitwood.grow._lists cimport slot_of
 
 
 cdef class Deciles:
-    """`reached` is the weight before each place in the order."""
+    """`order` has rows or entries. `reached` is the weight before each place in it."""
 
     cdef const double[:] values
     cdef const int64_t[::1] order
@@ -45,7 +46,7 @@ cdef class Deciles:
         cdef double found
         while low < high:
             middle = (low + high) >> 1
-            found = self.values[self.order[middle]]
+            found = self.values[slot_of(self.order[middle])]
             if found < value or inclusive and found == value:
                 low = middle + 1
             else:
@@ -61,4 +62,4 @@ cdef class Deciles:
                 low = middle + 1
             else:
                 high = middle
-        return self.values[self.order[low]]
+        return self.values[slot_of(self.order[low])]

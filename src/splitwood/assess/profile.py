@@ -9,11 +9,11 @@ import numpy as np
 from splitwood.assess._deciles import Deciles
 from splitwood.data.dataset import Sample
 from splitwood.data.schema import Column, Schema
-from splitwood.data.series import Cells
+from splitwood.data.series import Cells, Sparse
 from splitwood.data.sketch import stored
 from splitwood.errors import require
-from splitwood.grow._lists import Block
-from splitwood.grow.lists import missing_rows, row_order
+from splitwood.grow._lists import MAX_SLOTS, Block
+from splitwood.grow.lists import inputs_with_gaps, sorted_entries, weigh_values
 from splitwood.trees.ensemble import Predictor, score_in_parts
 from splitwood.trees.tree import Tree
 from splitwood.workers import Workers
@@ -96,36 +96,40 @@ def profile_of(
         factors = np.append(target.class_weight(sample), 1)
         weights.append(weight * factors[target.class_codes(sample.y)])
 
+    entries, weighed = sorted_entries(lists), [weigh_values(lists, own) for own in weights]
+    counted = np.arange(len(weight) + 1.0)
+    even = [counted if own.min() == own.max() else None for own in weights]
+
     def of_input(j: int) -> Bins:
-        cells = sample.table.columns[j]
+        cells, column = sample.table.columns[j], sample.schema.columns[j]
         assert cells is not None
-        values, own = stored(cells, weight)[0], [stored(cells, w)[1] for w in weights]
-        column = sample.schema.columns[j]
-        is_sorted = lists and values is cells and column.levels is None
-        return bins_of(column, values, own, row_order(lists, j) if is_sorted else None)
+        if j in weighed[0]:
+            return bins_of(column, weighed[0][j][0], [own[j][1] for own in weighed])
+        if j not in entries or isinstance(cells, Sparse) or column.levels is not None:
+            values = stored(cells, weight)[0]
+            return bins_of(column, values, [stored(cells, own)[1] for own in weights])
+        order = entries[j].view(np.int64)
+        running = zip(weights, even, strict=True)
+        return _deciles(cells, order, [_running(w, order) if r is None else r for w, r in running])
 
     names, risk = [sample.schema.columns[j].name for j in inputs], None
     if not isinstance(predictor, Tree):
         rows = np.arange(sample.table.n_rows)
         scores = target.checks.risk(score_in_parts(predictor, sample.table, rows, workers))
-        risk = _decile_bins(scores, weights, np.argsort(scores))
+        risk = _decile_bins(scores, weights)
     bins = dict(zip(names, workers.map(of_input, inputs), strict=True))
     return Profile(n_independent, bins, risk)
 
 
-def bins_of(
-    column: Column, values: np.ndarray, weights: list[np.ndarray], order: np.ndarray | None = None
-) -> Bins:
-    if column.levels is not None:
-        return _level_bins(values, weights)
-    return _decile_bins(values, weights, np.argsort(values) if order is None else order)
+def bins_of(column: Column, values: np.ndarray, weights: list[np.ndarray]) -> Bins:
+    return (_decile_bins if column.levels is None else _level_bins)(values, weights)
 
 
 def with_gaps_marked(sample: Sample, lists: Sequence[Block]) -> Schema:
     """The schema, saying which inputs have a value in every one of these rows."""
-    columns, gaps = list(sample.schema.columns), missing_rows(lists)
+    columns, gaps = list(sample.schema.columns), inputs_with_gaps(lists, sample.weight)
     for j in sample.table.inputs:
-        if j not in gaps or not sample.weight[gaps[j]].any():
+        if j not in gaps:
             columns[j] = msgspec.structs.replace(columns[j], has_gaps=False)
     return sample.schema.with_columns(tuple(columns))
 
@@ -139,18 +143,20 @@ def _level_bins(values: np.ndarray, weights: list[np.ndarray]) -> Bins:
     return Bins([], (kept - 1).tolist(), None, *((own / own.sum()).tolist() for own in counts))
 
 
-def _decile_bins(values: np.ndarray, weights: list[np.ndarray], order: np.ndarray) -> Bins:
-    running = [_running(weight, order) for weight in weights]
-    found = Deciles(np.asarray(values, float), np.asarray(order, np.int64), running[0], N_BINS)
+def _decile_bins(values: np.ndarray, weights: list[np.ndarray]) -> Bins:
+    order = np.argsort(values).astype(np.int64, copy=False)
+    return _deciles(values, order, [_running(weight, order) for weight in weights])
+
+
+def _deciles(values: np.ndarray, order: np.ndarray, running: list[np.ndarray]) -> Bins:
+    found = Deciles(np.asarray(values, float), order, running[0], N_BINS)
     ends = (own[found.bounds] / own[-1] for own in running)
     return Bins(found.cuts, [], found.extremes, *((e[1:] - e[:-1]).tolist() for e in ends))
 
 
 def _running(weight: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """The weight before each place in the order, in any unit."""
-    if weight.min() == weight.max():
-        return np.arange(len(order) + 1.0)
-    return np.append(0, weight[order].cumsum())
+    """The weight before each place in an order of rows or of entries."""
+    return np.append(0, weight[order & MAX_SLOTS].cumsum())
 
 
 def psi(expected: np.ndarray, actual: np.ndarray, n_expected: float, n_actual: float) -> float:

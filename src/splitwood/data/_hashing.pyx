@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 from splitwood.data._matrix cimport ColumnView, Matrix, stored
 
 cdef enum:
-    STRIPE = 512  # Rows read from each column in turn, so that a row-major table stays in cache.
+    STRIPE = 128  # Rows read from each column in turn, so that a row-major table stays in cache.
 
 
 def add_hashes(Matrix matrix, const uint64_t[::1] multipliers, uint64_t[::1] total):

@@ -7,7 +7,9 @@ from libc.stdint cimport int32_t, int64_t
 from splitwood._tolerances cimport NEAR
 from splitwood.grow._state cimport NO_RANK, Candidate, Part
 from splitwood.grow._values cimport Values
-from splitwood.trees._routing cimport AT_MOST, BELOW, EQUAL, Split
+from splitwood.trees._routing cimport (
+    AT_MOST, BELOW, COMPETITOR, EQUAL, PRIMARY, Split, records_in, splits_in,
+)
 
 import numpy as np
 
@@ -19,45 +21,87 @@ cdef enum:
     BATCH = 64
 
 
-def best_of(const int32_t[:] group, const double[:] worth, Py_ssize_t n_groups, Py_ssize_t n):
-    """The positions of each group's n worthiest, then -1. A tie goes to the earlier one."""
-    ranking = np.full((n_groups, n), -1, np.int64)
-    cdef int64_t[:, ::1] ranked = ranking
-    cdef Py_ssize_t i, place
-    cdef int64_t* best
+def gather(pieces, Py_ssize_t n_inputs, dtype):
+    """Searches' candidates as one array in order of input, and the bytes of their parts."""
+    cdef const unsigned char[::1] piece
+    cdef const Candidate* found
+    cdef int64_t[::1] place = np.zeros(n_inputs + 1, np.int64)
+    cdef Py_ssize_t i, n_parts = 0
+    for piece, _ in pieces:
+        found = <const Candidate*>&piece[0] if piece.shape[0] else NULL
+        for i in range(<Py_ssize_t>(piece.shape[0] // sizeof(Candidate))):
+            place[found[i].input + 1] += 1
+    for i in range(n_inputs):
+        place[i + 1] += place[i]
+    candidates = np.empty(place[n_inputs], dtype)
+    cdef Candidate* joined = <Candidate*>records_in(candidates, sizeof(Candidate))
+    cdef Candidate* copy
+    for piece, parts in pieces:
+        found = <const Candidate*>&piece[0] if piece.shape[0] else NULL
+        for i in range(<Py_ssize_t>(piece.shape[0] // sizeof(Candidate))):
+            copy = joined + place[found[i].input]
+            place[found[i].input] += 1
+            copy[0] = found[i]
+            copy.start += n_parts
+        n_parts += len(parts) // sizeof(Part)
+    return candidates, b"".join([parts for _, parts in pieces])
+
+
+def best_of(const int32_t[:] group, const double[:] worth, Py_ssize_t n_groups):
+    """The position of each group's worthiest, or -1."""
+    ranking = np.full(n_groups, -1, np.int64)
+    cdef int64_t[::1] ranked = ranking
+    cdef Py_ssize_t i
     with nogil:
         for i in range(group.shape[0]):
-            if not worth[i] > -INFINITY:
-                continue
-            best, place = &ranked[group[i], 0], n
-            while place and (best[place - 1] < 0 or beats(worth[i], worth[best[place - 1]])):
-                if place < n:
-                    best[place] = best[place - 1]
-                place -= 1
-            if place < n:
-                best[place] = i
+            rank(&ranked[group[i]], 1, worth, i)
     return ranking
+
+
+cdef inline void rank(
+    int64_t* best, Py_ssize_t n, const double[:] worth, Py_ssize_t i
+) noexcept nogil:
+    """Put position i among the n worthiest, whose free places are -1. Ties go to the earlier."""
+    cdef Py_ssize_t place = n
+    if not worth[i] > -INFINITY:
+        return
+    while place and (best[place - 1] < 0 or beats(worth[i], worth[best[place - 1]])):
+        if place < n:
+            best[place] = best[place - 1]
+        place -= 1
+    if place < n:
+        best[place] = i
 
 
 cdef inline bint beats(double a, double b) noexcept nogil:
     return a > b + NEAR * fabs(b)
 
 
-def describe(
-    const unsigned char[::1] candidate_bytes, const unsigned char[::1] part_bytes,
-    const int64_t[::1] chosen, Values values, const unsigned char[::1] nominal,
-    const unsigned char[::1] timed, bint cuts_go_left,
+def best_splits(
+    searched, const double[:] worth, const int32_t[::1] n_wanted, Values values,
+    const unsigned char[::1] nominal, const unsigned char[::1] timed, bint cuts_go_left,
 ):
-    """The chosen candidates as splits."""
-    if not chosen.shape[0]:
-        return NO_SPLITS
-    cdef const Candidate* candidates = <const Candidate*>&candidate_bytes[0]
-    cdef const Part* parts = <const Part*>&part_bytes[0]
-    cdef Py_ssize_t i, p, n_parts = 0
+    """So many of each node's worthiest candidates: its primary split, then competitors."""
+    cdef const Candidate* candidates = <Candidate*>records_in(
+        searched.candidates, sizeof(Candidate)
+    )
+    cdef const Part* parts = <const Part*><const char*>searched.parts
+    cdef Py_ssize_t i, p, most = 0, n_chosen = 0, n_parts = 0
+    for i in range(n_wanted.shape[0]):
+        most = max(most, n_wanted[i])
+    cdef int64_t[::1] chosen = np.empty(n_wanted.shape[0] * most, np.int64)
+    chosen[:] = -1
+    for i in range(worth.shape[0]):
+        rank(&chosen[candidates[i].node * most], n_wanted[candidates[i].node], worth, i)
     for i in range(chosen.shape[0]):
-        n_parts += candidates[chosen[i]].size
-    splits = Splits(np.zeros(len(chosen), SPLIT), np.empty(n_parts), np.empty(n_parts, np.int32))
-    cdef unsigned char[::1] split_bytes = splits.table.view(np.uint8)
+        if chosen[i] >= 0:
+            n_parts += candidates[chosen[i]].size
+            chosen[n_chosen] = chosen[i]
+            n_chosen += 1
+    if not n_chosen:
+        return NO_SPLITS
+    splits = Splits(np.zeros(n_chosen, SPLIT), np.empty(n_parts), np.empty(n_parts, np.int32))
+    cdef Split* table = splits_in(splits.table)
     cdef double[::1] points = splits.points
     cdef int32_t[::1] branches = splits.branches
     cdef const Candidate* found
@@ -66,10 +110,11 @@ def describe(
     cdef double low, high
     n_parts = 0
     with nogil:
-        for i in range(chosen.shape[0]):
-            found, split = candidates + chosen[i], <Split*>&split_bytes[0] + i
+        for i in range(n_chosen):
+            found, split = candidates + chosen[i], table + i
+            split.role = COMPETITOR if i and table[i - 1].node == found.node else PRIMARY
             split.start, split.size, split.node = n_parts, found.size, found.node
-            split.input, split.gain = found.input, found.gain
+            split.input, split.gain, split.worth = found.input, found.gain, worth[chosen[i]]
             split.n_branches, split.missing = found.n_branches, found.missing
             split.test = EQUAL if nominal[found.input] else AT_MOST if cuts_go_left else BELOW
             for p in range(found.start, found.start + found.size):
@@ -89,11 +134,10 @@ def describe(
     return splits
 
 
-def range_over_gap(
-    const unsigned char[::1] candidate_bytes, const unsigned char[::1] part_bytes, Values values
-):
+def range_over_gap(Values values, const char* part_bytes, candidates):
     """For single cuts: how many gaps like that at the cut would span the node's values."""
-    ratios = np.full(candidate_bytes.shape[0] // sizeof(Candidate), INFINITY)
+    cdef const Candidate* first = <Candidate*>records_in(candidates, sizeof(Candidate))
+    ratios = np.full(len(candidates), INFINITY)
     cdef double[::1] out = ratios
     cdef const Candidate* found
     cdef const Part* parts
@@ -105,8 +149,8 @@ def range_over_gap(
         while i < out.shape[0]:
             n = 0
             while i < out.shape[0] and n < BATCH:
-                found = <const Candidate*>&candidate_bytes[0] + i
-                parts = <const Part*>&part_bytes[0] + found.start
+                found = first + i
+                parts = <const Part*>part_bytes + found.start
                 if found.size == 2 and parts.next_rank != NO_RANK:
                     inputs[n][0] = inputs[n][1] = inputs[n][2] = inputs[n][3] = found.input
                     ranks[n][0], ranks[n][1] = found.lowest_rank, parts.rank

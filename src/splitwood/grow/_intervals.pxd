@@ -21,4 +21,4 @@ cdef struct Cuts:
 cdef Cuts* find_intervals(
     State* state, const int32_t* order, Py_ssize_t n, int fewest, bint* admissible
 ) except NULL nogil
-cdef int add_intervals(State* state, int fewest) except -1 nogil
+cdef int add_intervals(State* state) except -1 nogil

@@ -31,16 +31,16 @@ cdef struct Job:
     double bar[MOST_BRANCHES + 1]
 
 
-cdef int add_intervals(State* state, int fewest) except -1 nogil:
-    """Add an ordered input's candidates of `fewest` branches or more."""
+cdef int add_intervals(State* state) except -1 nogil:
+    """Add an ordered input's candidates of three branches or more."""
     cdef bint admissible
-    cdef const Cuts* best = find_intervals(state, NULL, state.n_bins, fewest, &admissible)
+    cdef const Cuts* best = find_intervals(state, NULL, state.n_bins, 3, &admissible)
     cdef const double* below = <double*>state.sums.data
     cdef const Cuts* cuts
     cdef double* table
     cdef Py_ssize_t n_branches, i, end, width = state.width
     cdef int missing
-    for n_branches in range(fewest, state.settings.max_branches + 1):
+    for n_branches in range(3, state.settings.max_branches + 1):
         cuts = best + n_branches
         if not cuts.n_intervals:
             continue

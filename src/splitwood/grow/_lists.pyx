@@ -3,7 +3,9 @@
 from libc.string cimport memcpy, memmove, memset
 
 from splitwood.data._matrix cimport ColumnView, Matrix, cell
-from splitwood.trees._routing cimport EQUAL, UNKNOWN, Split, branch_for
+from splitwood.trees._routing cimport (
+    EQUAL, PRIMARY, UNKNOWN, Split, branch_for, records_in, splits_in,
+)
 
 import numpy as np
 
@@ -13,6 +15,7 @@ SEGMENT = np.dtype(
 assert SEGMENT.itemsize == sizeof(Segment)
 MAX_SLOTS = SLOT_MASK
 MAX_BRANCHES = COPIED
+FIRST_MISSING = np.uint64(<Entry>MISSING_RANK << RANK_SHIFT)  # The least entry of a missing value.
 
 
 cdef class Block:
@@ -24,11 +27,15 @@ cdef class Block:
     def __reduce__(self):
         return Block, (self.entry_array, self.segment_array[:self.n_segments])
 
+    @property
+    def n_cells(self):
+        """Those of the table that a search reads."""
+        return self.n_entries
+
     cdef hold(self, entry_array, segment_array, Py_ssize_t n_segments):
-        cdef const Entry[::1] entries = entry_array
-        cdef const unsigned char[::1] segments = segment_array.view(np.uint8)
         self.entry_array, self.segment_array = entry_array, segment_array
-        self.entries, self.segments = <Entry*>&entries[0], <Segment*>&segments[0]
+        self.entries = <Entry*>records_in(entry_array, sizeof(Entry))
+        self.segments = <Segment*>records_in(segment_array, sizeof(Segment))
         self.n_segments = n_segments
         self.n_entries = 0
         if n_segments:
@@ -38,23 +45,25 @@ cdef class Block:
     def route(
         self, Matrix matrix, splits, slots, const int32_t[::1] first_child, double[::1] routed
     ):
-        """Give slots their branches by those of the splits whose inputs, all dense, are here.
+        """Give slots their branches by the primary splits whose inputs, all dense, are here.
 
         Entries are in order of value, so only the ends of each run need looking up.
         """
-        cdef const Split[::1] table = splits.table
+        cdef const Split* table = splits_in(splits.table)
         cdef const double[::1] points = splits.points, weight = slots.weight
         cdef const int32_t[::1] branches = splits.branches, row = slots.row
         cdef uint16_t[::1] branch = slots.branch
         cdef bint unweighted = slots.unweighted
-        cdef Py_ssize_t s, i, start, stop, low, n_known
+        cdef Py_ssize_t s, i, start, stop, low, n_known, n_splits = len(splits)
         cdef const Segment* segment
         cdef const Entry* entries
         cdef const ColumnView* column
         cdef int32_t taken
         cdef double total
         with nogil:
-            for s in range(table.shape[0]):
+            for s in range(n_splits):
+                if table[s].role != PRIMARY:
+                    continue
                 segment = self.find(table[s].input, table[s].node)
                 if segment == NULL:
                     continue
@@ -108,7 +117,7 @@ cdef class Block:
         cdef const double[::1] share = move.share
         cdef const int32_t[::1] first_slot = move.first_slot
         cdef const unsigned char[::1] sides = move.sides
-        cdef bint has_copies = place is not None
+        cdef bint has_copies = place is not None, is_packed = sides is not None
         cdef Py_ssize_t s, b, first, longest = 0, widest = 0, most_segments = 0, most_entries = 0
         cdef Segment segment, child
         for s in range(self.n_segments):
@@ -124,8 +133,7 @@ cdef class Block:
         entry_array = np.empty(most_entries + 1, np.uint64) if has_copies else self.entry_array
         segment_array = np.empty(most_segments + 1, SEGMENT)
         cdef Entry[::1] out = entry_array, scratch = np.empty(longest + 1, np.uint64)
-        cdef unsigned char[::1] room = segment_array.view(np.uint8)
-        cdef Segment* segments = <Segment*>&room[0]
+        cdef Segment* segments = <Segment*>records_in(segment_array, sizeof(Segment))
         cdef Py_ssize_t[::1] ends = np.empty(widest + 2, np.intp)
         cdef Py_ssize_t end = 0, n_kept = 0, begin
         cdef Entry* dealt
@@ -145,7 +153,7 @@ cdef class Block:
                 elif n_children[segment.node] == 2:
                     ends[0] = (
                         deal_in_two(entries, segment.size, &sides[0], True, dealt, &scratch[0])
-                        if sides.shape[0] else
+                        if is_packed else
                         deal_in_two(entries, segment.size, &branch[0], False, dealt, &scratch[0])
                     )
                     ends[1] = segment.size

@@ -4,9 +4,9 @@ from libc.math cimport INFINITY, M_LN2, ceil, fabs, floor, log10, pow
 
 from splitwood._tolerances cimport NEAR
 from splitwood.grow._criteria cimport proxy_of
-from splitwood.grow._lists cimport rank_of
 from splitwood.grow._state cimport (
-    ENTROPY, POISSON, add_entries, clear, combine, copy, is_in_order, is_large_enough, reserve,
+    ENTROPY, POISSON, add_entries, bin_stats, clear, combine, copy, is_in_order, is_large_enough,
+    rank_at, reserve,
 )
 
 cdef enum:
@@ -120,7 +120,7 @@ cdef inline double scaled(double x, int exponent) noexcept nogil:
 cdef inline double value_of(
     const Job* job, Values values, Py_ssize_t i, double beyond
 ) noexcept nogil:
-    return values.at(job.input, rank_of(job.entries[i])) if 0 <= i < job.n else beyond
+    return values.at(job.input, rank_at(job.state, job.entries, i)) if 0 <= i < job.n else beyond
 
 
 cdef double proxy_at(Job* job, Values values, double cut) noexcept nogil:
@@ -157,7 +157,11 @@ cdef void count_below(Job* job, Values values, double cut, double* stats) noexce
             high = middle
     clear(job.state, stats)
     low = min(high, job.n_passed)
-    add_entries(job.state, stats, job.entries + low, max(high, job.n_passed) - low)
+    if job.entries == NULL:
+        for middle in range(low, max(high, job.n_passed)):
+            combine(job.state, stats, stats, 1, bin_stats(job.state, middle))
+    else:
+        add_entries(job.state, stats, job.entries + low, max(high, job.n_passed) - low)
     combine(job.state, job.passed, job.passed, 1 if high > job.n_passed else -1, stats)
     job.n_passed = high
     combine(job.state, stats, job.passed, cut > 0, job.zeros)

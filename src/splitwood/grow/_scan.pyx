@@ -1,4 +1,4 @@
-"""The best single cut of an ordered input, straight from its sorted entries."""
+"""The best single cut of an ordered input, from its sorted entries or its histogram."""
 
 from libc.math cimport INFINITY, log2
 
@@ -8,8 +8,8 @@ from splitwood.grow._counts cimport improve_by_counts
 from splitwood.grow._criteria cimport plus, poisson_proxy, score_of, sum_of, weighted_count, xlogx
 from splitwood.grow._lists cimport end_of_run, rank_of
 from splitwood.grow._state cimport (
-    ENTROPY, NO_RANK, POISSON, add_entries, clear, combine, copy, has_missing,
-    is_in_order, is_large_enough, reserve,
+    ENTROPY, GINI, NO_RANK, POISSON, add_entries, bin_stats, clear, combine, copy, has_missing,
+    is_in_order, is_large_enough, rank_at, reserve,
 )
 from splitwood.grow._two_sums cimport Cut, improve_cut
 
@@ -43,14 +43,21 @@ cdef int scan_cuts(State* state, const Entry* entries, Py_ssize_t n_known) excep
     copy(state, table, state.best_left)
     combine(state, table + state.width, state.total, -1, state.best_left)
     add_candidate(state, 2, missing)
-    if best.n_left == n_known:
-        return add_part(state, rank_of(entries[n_known - 1]), NO_RANK, 0)
-    add_part(state, rank_of(entries[best.n_left - 1]), rank_of(entries[best.n_left]), 0)
-    return add_part(state, rank_of(entries[n_known - 1]), NO_RANK, 1)
+    cdef int last = rank_at(state, entries, n_known - 1), side = best.n_left < n_known
+    if side:
+        add_part(
+            state, rank_at(state, entries, best.n_left - 1), rank_at(state, entries, best.n_left), 0
+        )
+    return add_part(state, last, NO_RANK, side)
 
 
 cdef int scan(State* state, const Entry* entries, Py_ssize_t n, Best* best) except -1 nogil:
     """Try every cut between the entries, with `state.left` already on the left."""
+    if entries == NULL and not suits_two_sums(state):
+        scan_bins(state, best)
+        return 0
+    if entries == NULL:
+        return scan_two_sums(state, entries, n, best)
     if state.settings.ordered_classes:
         scan_stats(state, entries, n, best)
         return 0
@@ -67,11 +74,23 @@ cdef int scan(State* state, const Entry* entries, Py_ssize_t n, Best* best) exce
         if cut.n_left:
             best[0] = Best(cut.bar, cut.n_left)
         return 0
-    if state.width > 3 or state.settings.by_ratio or state.has_priors:
-        if state.settings.impurity == ENTROPY and not state.settings.by_ratio and n > 32:
-            return scan_strides(state, entries, n, best)
-        scan_stats(state, entries, n, best)
-        return 0
+    if suits_two_sums(state):
+        return scan_two_sums(state, entries, n, best)
+    if state.settings.impurity == ENTROPY and not state.settings.by_ratio and n > 32:
+        return scan_strides(state, entries, n, best)
+    scan_stats(state, entries, n, best)
+    return 0
+
+
+cdef inline bint suits_two_sums(const State* state) noexcept nogil:
+    return state.width <= 3 and state.settings.impurity != POISSON and not (
+        state.settings.by_ratio or state.has_priors or state.settings.ordered_classes
+    )
+
+
+cdef int scan_two_sums(State* state, const Entry* entries, Py_ssize_t n, Best* best) except -1 nogil:
+    cdef Cut cut
+    cut.bar = best.bar
     improve_cut(state, entries, n, &cut)
     if cut.n_left:
         best[0] = Best(cut.bar, cut.n_left)
@@ -104,6 +123,34 @@ cdef void scan_stats(State* state, const Entry* entries, Py_ssize_t n, Best* bes
         add_entries(state, state.left, entries + start, stop - start)
         consider(state, stop, best, True)
         start, stop = stop, end_of_run(entries, stop, n)
+
+
+cdef void scan_bins(State* state, Best* best) noexcept nogil:
+    cdef bint by_squares = state.settings.impurity == GINI and not (
+        state.has_priors or state.settings.ordered_classes
+    )
+    cdef double* left = state.left
+    cdef const double* stats
+    cdef double rest, left_squares, right_squares
+    cdef Py_ssize_t i, j
+    for i in range(state.n_bins - 1):
+        stats = bin_stats(state, i)
+        if by_squares:  # In one pass and with no division, to rule out most cuts.
+            left[0] += stats[0]
+            left_squares = right_squares = 0
+            for j in range(1, state.width):
+                left[j] += stats[j]
+                rest = state.total[j] - left[j]
+                left_squares += left[j] * left[j]
+                right_squares += rest * rest
+            rest = state.total[0] - left[0]
+            if left_squares * rest + right_squares * left[0] < (
+                (best.bar + state.proxy) * left[0] * rest
+            ):
+                continue
+        else:
+            combine(state, left, left, 1, stats)
+        consider(state, i + 1, best, True)
 
 
 cdef inline double rate_gain(const State* state, double exposure, double events) noexcept nogil:

@@ -1,5 +1,8 @@
 """Searching a block's segments: for each input and node, the best split of each size."""
 
+cimport cython
+from cpython.buffer cimport PyBUF_READ
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from cpython.time cimport monotonic
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t, uint16_t
@@ -8,43 +11,50 @@ from libc.string cimport memset
 
 from splitwood._tolerances cimport LAST_DIGIT, ROUNDING, TINY
 from splitwood.grow._chaid cimport add_chaid_groups
+from splitwood.grow._coded cimport CodedBlock
 from splitwood.grow._criteria cimport proxy_of, weighted_count
 from splitwood.grow._histogram cimport build_histogram, count_missing
 from splitwood.grow._intervals cimport MOST_BRANCHES, add_intervals
-from splitwood.grow._lists cimport Block, Entry, Segment, count_changes, count_known, rank_of
+from splitwood.grow._lists cimport Block, Entry, Segment, count_changes, count_known
 from splitwood.grow._quinlan cimport add_level_branches, count_bin_cuts, count_cuts
 from splitwood.grow._rounding cimport round_cuts
 from splitwood.grow._scan cimport scan_cuts
 from splitwood.grow._state cimport (
     CHAID, CHISQ, EACH_LEVEL, ENTROPY, EXHAUSTIVE_CHAID, GINI, POISSON, TWOING, VARIANCE,
-    Candidate, Part, State, bin_rank, clear, combine, has_missing,
+    Candidate, Part, State, clear, combine, has_missing, rank_at,
 )
 from splitwood.grow._subsets cimport add_subsets
 from splitwood.grow._surrogates cimport add_surrogate
 from splitwood.grow._values cimport Values
-from splitwood.trees._routing cimport Split
+from splitwood.trees._routing cimport Split, splits_in
 
 import numpy as np
 
-CANDIDATE_BYTES, PART_BYTES = sizeof(Candidate), sizeof(Part)
+CANDIDATE_BYTES = sizeof(Candidate)
 
 cdef enum:
-    SEGMENTS_BETWEEN_CLOCKS = 64
+    SEARCHES_BETWEEN_CLOCKS = 256
     MOST_SIDE_WEIGHT = 25
     MARGIN = 32
 
 
+@cython.final
 cdef class Searcher:
     """One thread's search of one block, for all the nodes of one depth."""
 
     cdef State state
-    cdef const double[::1] weight, residual, node_weight
+    cdef const double[::1] weight, residual
+    cdef const double[:] node_weight
     cdef const unsigned char[::1] nominal, barred
     cdef const signed char[::1] direction
     cdef const double[:, ::1] stats, class_weight  # By node; by root.
     cdef const int32_t[::1] n_slots, root
     cdef double[:, ::1] table
-    cdef int32_t[::1] place_of_class
+    cdef int32_t[:, ::1] places
+    cdef CodedBlock coded  # The block in hand, if it is one.
+    # The node whose rows, all of them, the criterion is prepared for; and what that found.
+    cdef Py_ssize_t prepared
+    cdef bint is_mixed
 
     def __cinit__(self, settings, class_weight, nominal, barred, direction):
         memset(&self.state, 0, sizeof(State))
@@ -56,8 +66,9 @@ cdef class Searcher:
         self.state.has_priors = (class_weight != 1).any()
         # The margins keep threads from sharing cache lines.
         self.table = np.ones((7 + MARGIN, class_weight.shape[1] + 3))[MARGIN // 2:]
-        self.place_of_class = np.zeros(class_weight.shape[1] + 2 * MARGIN, np.int32)[MARGIN:]
-        self.state.place_of_class = &self.place_of_class[0]
+        self.places = np.zeros((2, class_weight.shape[1] + 2 * MARGIN), np.int32)
+        self.state.place_of_class = &self.places[0, MARGIN]
+        self.state.class_at = &self.places[1, MARGIN]
         self.state.class_weight, self.state.coefficient = &self.table[0, 0], &self.table[1, 0]
         self.state.total, self.state.missing = &self.table[2, 0], &self.table[3, 0]
         self.state.left, self.state.right = &self.table[4, 0], &self.table[5, 0]
@@ -78,21 +89,22 @@ cdef class Searcher:
         free(self.state.parts.data)
 
     def search(self, Block block, frontier, pause):
-        """The bytes of the candidates and of their parts. Calls `pause` several times a second."""
-        self.begin(frontier)
-        cdef Py_ssize_t s = 0, first
+        """The bytes of the candidates and of their parts, which last until the next search.
+        Calls `pause` several times a second."""
+        self.begin(block, frontier)
+        cdef Py_ssize_t s = 0, unclocked = 0
         cdef double deadline
         while s < block.n_segments:
             pause()
             with nogil:
                 deadline = monotonic() + 0.1
                 while s < block.n_segments:
-                    first = self.state.n_candidates
-                    self.search_segment(block.segments + s, block.entries + block.segments[s].start)
-                    put_fewest_branches_first(&self.state, first)
+                    unclocked += self.search_segment(block.segments + s, block.entries)
                     s += 1
-                    if s % SEGMENTS_BETWEEN_CLOCKS == 0 and monotonic() > deadline:
-                        break
+                    if unclocked >= SEARCHES_BETWEEN_CLOCKS:
+                        unclocked = 0
+                        if monotonic() > deadline:
+                            break
         return self.found()
 
     def find_surrogates(self, Block block, frontier, routing):
@@ -101,111 +113,190 @@ cdef class Searcher:
         cdef const int32_t[::1] first_child = routing.first_child, n_children = routing.n_children
         cdef const int32_t[::1] primary = routing.primary_input
         cdef const double[::1] routed = routing.routed, total = routing.routed_total
-        cdef Segment segment
+        cdef State* state = &self.state
+        cdef const Segment* segment
         cdef const Entry* entries
-        cdef Py_ssize_t s
-        self.begin(frontier)
+        cdef Py_ssize_t s, j, input, n_known, node
+        self.begin(block, frontier, routing.n_children.max())
         with nogil:
             for s in range(block.n_segments):
-                segment = block.segments[s]
-                if not n_children[segment.node] or primary[segment.node] == segment.input:
+                segment = block.segments + s
+                node, input, entries = segment.node, segment.input, block.entries + segment.start
+                state.width, state.shared.weight = n_children[node], total[node]
+                if not state.width:
                     continue
-                if self.direction[segment.input]:  # As a surrogate it could undo its own rule.
-                    continue
-                entries = block.entries + segment.start
-                self.state.shared.node, self.state.shared.input = segment.node, segment.input
-                self.state.shared.weight = total[segment.node]
-                add_surrogate(
-                    &self.state, entries, count_known(entries, segment.size), segment.size,
-                    &branch[0], &routed[first_child[segment.node]], n_children[segment.node],
-                    self.nominal[segment.input],
-                    segment.zero_rank if segment.size < self.n_slots[segment.node] else -1,
-                )
+                if self.coded is not None:
+                    self.coded.count(state, segment, 0, self.n_inputs(), &branch[0])
+                for j in range(self.n_inputs()):
+                    if self.coded is not None:
+                        self.coded.read(state, j)
+                        input, entries, n_known = self.coded.inputs[j], NULL, state.n_bins
+                    else:
+                        n_known = count_known(entries, segment.size)
+                    # As a surrogate, a monotone input could undo its own rule.
+                    if input == primary[node] or self.direction[input]:
+                        continue
+                    state.shared.node, state.shared.input = node, input
+                    add_surrogate(
+                        state, entries, n_known, segment.size, &branch[0],
+                        &routed[first_child[node]], state.width, self.nominal[input],
+                        segment.zero_rank if segment.size < self.n_slots[node] else -1,
+                    )
         return self.found()
 
     def round(self, Block block, frontier, splits, const int64_t[::1] which, Values values):
         """Round the cuts of those among the splits at `which` whose inputs are in the block."""
-        cdef Split[::1] table = splits.table
+        cdef Split* table = splits_in(splits.table)
         cdef double[::1] points = splits.points
         cdef const Segment* segment
-        cdef const Entry* entries
+        cdef const Entry* entries = NULL
         cdef Split* split
-        cdef Py_ssize_t i, n_known
-        self.begin(frontier)
+        cdef Py_ssize_t i, j, n_known
+        self.begin(block, frontier)
         with nogil:
             for i in range(which.shape[0]):
                 split = &table[which[i]]
-                segment = block.find(split.input, split.node)
-                if segment != NULL:
+                if self.coded is None:
+                    segment = block.find(split.input, split.node)
+                    if segment == NULL:
+                        continue
                     entries = block.entries + segment.start
-                    n_known = self.load_segment(segment, entries)
-                    self.prepare_criterion()
-                    round_cuts(&self.state, entries, n_known, values, split, &points[split.start])
+                    n_known = self.load_entries(segment, entries)
+                else:
+                    j, segment = self.coded.place_of(split.input), block.find(0, split.node)
+                    if j < 0:
+                        continue
+                    self.load_node(split.node)
+                    self.coded.count(&self.state, segment, j, j + 1, NULL)
+                    n_known = self.load_histogram(split.node, j)
+                self.prepare(split.node, split.input)
+                round_cuts(&self.state, entries, n_known, values, split, &points[split.start])
 
-    cdef begin(self, frontier):
+    cdef begin(self, Block block, frontier, Py_ssize_t n_branches=0):
         self.stats, self.n_slots, self.root = frontier.stats, frontier.n_slots, frontier.root
         self.weight, self.residual = frontier.weight, frontier.residual
-        self.node_weight = np.ascontiguousarray(frontier.node_weight)
+        self.node_weight = frontier.node_weight
         self.state.weight = &self.weight[0]
         if frontier.unweighted:
             self.state.weight = NULL
         self.state.residual = &self.residual[0] if self.residual.shape[0] else NULL
         self.state.n_candidates = self.state.n_parts = 0
+        self.prepared = -1
+        self.coded = block if isinstance(block, CodedBlock) else None
+        if self.coded is not None:
+            self.coded.make_room(max(self.class_weight.shape[1], n_branches, 3))
 
     cdef found(self):
-        if not self.state.n_candidates:
+        cdef State* state = &self.state
+        self.coded = None
+        if not state.n_candidates:
             return b"", b""
         return (
-            (<char*>self.state.candidates.data)[:self.state.n_candidates * sizeof(Candidate)],
-            (<char*>self.state.parts.data)[:self.state.n_parts * sizeof(Part)],
+            PyMemoryView_FromMemory(
+                <char*>state.candidates.data, state.n_candidates * sizeof(Candidate), PyBUF_READ
+            ),
+            PyMemoryView_FromMemory(
+                <char*>state.parts.data, state.n_parts * sizeof(Part), PyBUF_READ
+            ),
         )
 
-    cdef int search_segment(self, const Segment* segment, const Entry* entries) except -1 nogil:
-        if self.barred[segment.input]:
-            return 0
-        cdef State* state = &self.state
-        cdef Py_ssize_t n_known = self.load_segment(segment, entries)
-        cdef bint has_zeros = state.has_zeros
-        cdef double node_weight = self.node_weight[segment.node]
-        cdef bint nominal = self.nominal[segment.input]
-        cdef bint quinlan = is_quinlan(state)
-        # C4.5 averages the gains of nominal inputs even where their known rows are of one class.
-        if not self.prepare_criterion() and not (quinlan and nominal):
-            return 0
-        state.tolerance += state.settings.tie * node_weight
-        state.shared.node, state.shared.input = segment.node, segment.input
-        if state.settings.count_values:
-            state.shared.n_values = count_changes(entries, n_known) + (n_known > 0)
-            state.shared.n_values += has_zeros + has_missing(state)
-        if quinlan and not nominal:
-            state.min_leaf = max(
-                state.min_leaf, min(state.settings.side_share * state.total[0], MOST_SIDE_WEIGHT)
-            )
+    cdef inline Py_ssize_t n_inputs(self) noexcept nogil:
+        """Of each segment."""
+        return 1 if self.coded is None else self.coded.inputs.shape[0]
 
-        cdef bint scannable = not (nominal or has_zeros or is_chaid(state))
-        if scannable:
-            state.shared.lowest_rank = rank_of(entries[0])
-            state.shared.n_cuts = count_cuts(state, entries, n_known) if quinlan else 0
-            scan_cuts(state, entries, n_known)
+    cdef int search_segment(self, const Segment* segment, const Entry* entries) except -1 nogil:
+        """Returns the number of inputs searched."""
+        cdef Py_ssize_t j, n_bins, node = segment.node
+        if self.coded is None:
+            entries += segment.start
+            if not self.barred[segment.input]:
+                self.search_input(
+                    segment, segment.input, entries, self.load_entries(segment, entries)
+                )
+            return 1
+        self.load_node(node)
+        self.coded.count(&self.state, segment, 0, self.n_inputs(), NULL)
+        for j in range(self.n_inputs()):
+            n_bins = self.load_histogram(node, j)
+            if n_bins + has_missing(&self.state) > 1 and not self.barred[self.coded.inputs[j]]:
+                self.search_input(segment, self.coded.inputs[j], NULL, n_bins)
+        return self.n_inputs()
+
+    cdef inline int search_input(
+        self, const Segment* segment, int32_t input, const Entry* entries, Py_ssize_t n
+    ) except -1 nogil:
+        """From the n entries that have a value or, without entries, the histogram's n bins."""
+        cdef State* state = &self.state
+        cdef Py_ssize_t first = state.n_candidates
+        cdef double node_weight = self.node_weight[segment.node]
+        cdef bint nominal = self.nominal[input], quinlan = is_quinlan(state)
+        cdef bint has_cuts = not (nominal or is_chaid(state))
+        # C4.5 averages the gains of nominal inputs even where their known rows are of one class.
+        if not self.prepare(segment.node, input) and not (quinlan and nominal):
+            return 0
+        if entries != NULL and (state.has_zeros or not has_cuts):
+            build_histogram(state, entries, n, segment.zero_rank if state.has_zeros else -1)
+            entries, n = NULL, state.n_bins
+        state.shared.node, state.shared.input = segment.node, input
+        state.shared.lowest_rank, state.shared.n_cuts = rank_at(state, entries, 0), 0
+        if state.settings.count_values:
+            state.shared.n_values = has_missing(state) + (
+                n if entries == NULL else count_changes(entries, n) + (n > 0)
+            )
+        if has_cuts:
+            if quinlan:
+                state.min_leaf = max(
+                    state.min_leaf,
+                    min(state.settings.side_share * state.total[0], MOST_SIDE_WEIGHT),
+                )
+                state.shared.n_cuts = (
+                    count_bin_cuts(state) if entries == NULL else count_cuts(state, entries, n)
+                )
+            scan_cuts(state, entries, n)
             if state.settings.max_branches == 2:
                 return 0
-        build_histogram(state, entries, n_known, segment.zero_rank if has_zeros else -1)
-        return search_histogram(state, nominal, 2 + scannable, node_weight)
+            if entries != NULL:
+                build_histogram(state, entries, n, -1)
+        search_histogram(state, nominal, node_weight)
+        put_fewest_branches_first(state, first)
+        return 0
 
-    cdef Py_ssize_t load_segment(self, const Segment* segment, const Entry* entries) noexcept nogil:
-        """Returns the number of entries that have a value."""
+    cdef inline Py_ssize_t load_entries(
+        self, const Segment* segment, const Entry* entries
+    ) noexcept nogil:
+        """Returns the number that have a value."""
         cdef Py_ssize_t n_known = count_known(entries, segment.size)
         self.state.has_zeros = segment.size < self.n_slots[segment.node]
-        self.state.direction = self.direction[segment.input]
         self.load_node(segment.node)
         count_missing(&self.state, entries + n_known, segment.size - n_known)
-        if has_missing(&self.state) and not self.state.settings.place_missing:
-            self.leave_out_missing()
         return n_known
+
+    cdef inline Py_ssize_t load_histogram(self, Py_ssize_t node, Py_ssize_t j) except -1 nogil:
+        """Returns the number of its bins."""
+        self.state.has_zeros = False
+        self.load_node(node)
+        self.coded.read(&self.state, j)
+        return self.state.n_bins
+
+    cdef inline bint prepare(self, Py_ssize_t node, int32_t input) noexcept nogil:
+        """Returns false if the rows to be searched are all alike."""
+        cdef State* state = &self.state
+        cdef bint leaves_out = has_missing(state) and not state.settings.place_missing
+        if leaves_out:
+            self.leave_out_missing()
+        if leaves_out or self.prepared != node:
+            self.is_mixed = self.prepare_criterion()
+            state.tolerance += state.settings.tie * self.node_weight[node]
+        self.prepared = -1 if leaves_out else node
+        state.min_leaf, state.direction = state.settings.min_leaf, self.direction[input]
+        return self.is_mixed
 
     cdef inline void load_node(self, Py_ssize_t node) noexcept nogil:
         cdef State* state = &self.state
         cdef Py_ssize_t j, width = 1
+        if self.prepared == node:
+            return
+        self.prepared = -1
         if state.settings.impurity == POISSON:
             state.width = 3
             for j in range(3):
@@ -220,7 +311,7 @@ cdef class Searcher:
             return
         state.total[0] = 0
         for j in range(self.stats.shape[1]):
-            state.place_of_class[j] = width
+            state.place_of_class[j], state.class_at[width] = width, j
             state.class_weight[width] = self.class_weight[self.root[node], j]
             state.total[width] = self.stats[node, j]
             state.total[0] += self.stats[node, j]
@@ -244,13 +335,12 @@ cdef class Searcher:
         clear(state, state.missing)
 
     cdef inline bint prepare_criterion(self) noexcept nogil:
-        """Returns false if the rows to be searched are all alike."""
         cdef State* state = &self.state
         cdef int impurity = state.settings.impurity
         cdef Py_ssize_t j
         state.weighted_n = weighted_count(state, state.total)
         state.shared.weight, state.shared.n_classes = state.total[0], 0
-        state.min_leaf, state.two_class_factor = state.settings.min_leaf, 1
+        state.two_class_factor = 1
         if impurity == POISSON:
             state.proxy = 0
             state.tolerance = max(ROUNDING * state.shared.impurity, LAST_DIGIT * state.total[2])
@@ -314,16 +404,12 @@ cdef inline void put_fewest_branches_first(State* state, Py_ssize_t first) noexc
         first, last = first + 1, last - 1
 
 
-cdef int search_histogram(
-    State* state, bint nominal, int fewest, double node_weight
-) except -1 nogil:
-    """Add the candidates of `fewest` branches or more. This reads the histogram, and no rows."""
-    if state.n_bins + has_missing(state) < fewest:
+cdef int search_histogram(State* state, bint nominal, double node_weight) except -1 nogil:
+    """Add the candidates that are not single cuts. This reads the histogram, and no rows."""
+    if state.n_bins + has_missing(state) < 2 + (not (nominal or is_chaid(state))):
         return 0
-    state.shared.lowest_rank = bin_rank(state, 0)
     if is_chaid(state):
         return add_chaid_groups(state, not nominal)
     if nominal:
         return add_level_branches(state, node_weight) if is_quinlan(state) else add_subsets(state)
-    state.shared.n_cuts = count_bin_cuts(state) if is_quinlan(state) else 0
-    return add_intervals(state, fewest)
+    return add_intervals(state)

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from splitwood.data._matrix cimport Matrix, cell
 from splitwood.grow._lists cimport COPIED, SLOT_MASK, UNROUTED
-from splitwood.trees._routing cimport FRACTIONAL, UNKNOWN, Split, branch_for
+from splitwood.trees._routing cimport FRACTIONAL, UNKNOWN, Split, branch_for, splits_in
 
 import numpy as np
 
@@ -63,11 +63,18 @@ cdef class Slots:
         cdef int32_t[::1] n_slots = sizes
         cdef const int32_t[::1] live = self.live, node = self.node, row = self.row
         cdef const double[::1] weight = self.weight
-        cdef Py_ssize_t i
+        cdef bint unweighted = self.unweighted
+        cdef Py_ssize_t i, j
         with nogil:
             for i in range(live.shape[0]):
-                stats[node[i], y[row[live[i]]]] += 1.0 if self.unweighted else weight[live[i]]
-                n_slots[node[i]] += 1
+                if unweighted:
+                    stats[node[i], y[row[live[i]]]] += 1
+                else:
+                    stats[node[i], y[row[live[i]]]] += weight[live[i]]
+                    n_slots[node[i]] += 1
+            for i in range(n_nodes * unweighted):
+                for j in range(n_classes):
+                    n_slots[i] += <int32_t>stats[i, j]
         return stats_array, sizes
 
     def moments(self, const double[::1] y, Py_ssize_t n_nodes):
@@ -140,7 +147,7 @@ cdef class Slots:
         const int32_t[::1] first_child, double[::1] child_weight, bint only_unrouted,
     ):
         """Give each slot the branch of the first of its node's splits that can read its row."""
-        cdef const Split[::1] table = splits.table
+        cdef const Split* table = splits_in(splits.table)
         cdef const double[::1] points = splits.points, weight = self.weight
         cdef const int32_t[::1] branches = splits.branches
         cdef const int32_t[::1] live = self.live, node = self.node, row = self.row
@@ -176,24 +183,20 @@ cdef class Slots:
                             1.0 if self.unweighted else weight[slot]
                         )
 
-    def descend(
-        self, const int32_t[::1] first_child, const int32_t[::1] n_children,
-        const int32_t[::1] fallback, const double[::1] share,
-    ):
-        """Move slots to the children, unrouted ones by `fallback`.
-
-        Returns the first fields of a `Move`.
-        """
+    def descend(self, children, bint fractional):
+        """Returns the first fields of a `Move`."""
+        cdef const int32_t[::1] first_child = children.first, n_children = children.n
+        cdef const int32_t[::1] fallback = children.fallback
         cdef int32_t[::1] live = self.live, node = self.node
         cdef uint16_t[::1] branch = self.branch
         cdef Py_ssize_t i, slot, at, n_live = 0
-        if not self.has_copies and FRACTIONAL in np.asarray(fallback):
+        if not self.has_copies and fractional:
             with nogil:
                 for i in range(live.shape[0]):
                     if branch[live[i]] == UNROUTED and fallback[node[i]] == FRACTIONAL:
                         self.has_copies = True
         if self.has_copies:
-            return self.descend_with_copies(first_child, n_children, fallback, share)
+            return self.descend_with_copies(first_child, n_children, fallback, children.share)
         with nogil:
             for i in range(live.shape[0]):
                 slot, at = live[i], node[i]
@@ -203,8 +206,9 @@ cdef class Slots:
                     live[n_live], node[n_live] = slot, first_child[at] + branch[slot]
                     n_live += 1
         self.live, self.node = self.live[:n_live], self.node[:n_live]
-        is_right = self.branch[:None if n_live > MOST_UNPACKED else 0] == 1
-        return self.branch, None, None, np.packbits(is_right, bitorder="little")
+        if n_live <= MOST_UNPACKED:
+            return self.branch, None, None, None
+        return self.branch, None, None, np.packbits(self.branch == 1, bitorder="little")
 
     cdef descend_with_copies(
         self, const int32_t[::1] first_child, const int32_t[::1] n_children,
@@ -239,7 +243,7 @@ cdef class Slots:
                 "pieces. Limit the depth, raise the leaf size or route missing values another way."
             )
         first_slots = np.append(0, sizes.cumsum()).astype(np.int32)
-        moved = self.branch, np.asarray(place), first_slots, np.empty(0, np.uint8)
+        moved = self.branch, np.asarray(place), first_slots, None
         self.live = np.arange(n_slots, dtype=np.int32)
         self.node = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
         self.row, self.weight = np.empty(n_slots, np.int32), np.empty(n_slots)

@@ -5,29 +5,14 @@ integer in the same order, its lowest bits give way to its position, and the few
 leaves undecided are settled afterwards.
 """
 
-from libc.float cimport DBL_MAX
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy
 
 from splitwood.data._matrix cimport ColumnView, Matrix, stored
 from splitwood.grow._lists cimport CLASS_SHIFT, MISSING_RANK, RANK_SHIFT, Entry
 
 cdef extern from "<stdint.h>":
     const uint64_t UINT64_MAX
-
-cdef enum:
-    # Rows read from each column before moving on, so that a row-major table stays in cache.
-    STRIPE = 512
-
-
-cdef inline uint64_t key_of(double x) noexcept nogil:
-    cdef uint64_t bits
-    if x != x:
-        return UINT64_MAX
-    x = min(max(x, -DBL_MAX), DBL_MAX) + 0.0  # Cuts must be finite, and -0 is 0.
-    memcpy(&bits, &x, 8)
-    return bits ^ (<uint64_t>(<int64_t>bits >> 63) | (<uint64_t>1 << 63))
 
 
 cdef inline int position_bits(Py_ssize_t n) noexcept nogil:

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport realloc
 
 from splitwood._tolerances cimport NEAR
-from splitwood.grow._lists cimport Entry, class_of, slot_of
+from splitwood.grow._lists cimport Entry, class_of, rank_of, slot_of
 
 # Mirrors `Impurity` in search.py.
 cdef enum:
@@ -95,6 +95,7 @@ cdef struct State:
 
     Py_ssize_t width
     int32_t* place_of_class
+    int32_t* class_at  # By place.
     double* class_weight  # By place in the statistics.
     # By place: the factor on a class's square. For ordered classes, that on the impurity of the
     # classes up to this one against the rest; or, for chi-square, the class's score.
@@ -246,6 +247,11 @@ cdef inline double* bin_stats(const State* state, Py_ssize_t i) noexcept nogil:
 
 cdef inline int32_t bin_rank(const State* state, Py_ssize_t i) noexcept nogil:
     return (<int32_t*>state.bin_ranks.data)[i]
+
+
+cdef inline int32_t rank_at(const State* state, const Entry* entries, Py_ssize_t i) noexcept nogil:
+    """Here and in the searches, no `entries` means the bins of the histogram in their place."""
+    return bin_rank(state, i) if entries == NULL else rank_of(entries[i])
 
 
 cdef inline double* new_bin(State* state, int32_t rank) except NULL nogil:

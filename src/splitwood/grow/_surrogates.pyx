@@ -10,7 +10,9 @@ from libc.string cimport memset
 from splitwood._tolerances cimport NEAR, ROUNDING, TINY
 from splitwood.grow._candidates cimport add_part, begin_candidate
 from splitwood.grow._lists cimport UNROUTED, rank_of, slot_of
-from splitwood.grow._state cimport NO_RANK, ZEROS, Side, bin_rank, bin_stats, new_bin, reserve
+from splitwood.grow._state cimport (
+    NO_RANK, ZEROS, Side, bin_rank, bin_stats, new_bin, rank_at, reserve,
+)
 
 cdef enum:
     FEWEST_EACH_WAY = 2  # Rows on either side of a binary surrogate's cut.
@@ -21,8 +23,11 @@ cdef int add_surrogate(
     const uint16_t* branch, const double* routed, Py_ssize_t n_branches, bint nominal,
     Py_ssize_t zero_rank,
 ) except -1 nogil:
-    state.width, state.tolerance = n_branches, ROUNDING * state.shared.weight
-    if n_branches > 2 or zero_rank >= 0:
+    state.tolerance = ROUNDING * state.shared.weight
+    if entries == NULL:
+        if n_branches == 2 and not nominal:
+            return scan_both_ways(state, NULL, n_known, branch)
+    elif n_branches > 2 or zero_rank >= 0:
         count_branches(state, entries, n_known, size, branch, routed, zero_rank)
     elif nominal:
         count_both_ways(state, entries, n_known, branch)
@@ -38,6 +43,10 @@ cdef inline Py_ssize_t weigh_run(
     const uint16_t* branch, Side* run,
 ) noexcept nogil:
     """Weigh the routed entries of one value, and those in the second branch. Returns their end."""
+    if entries == NULL:
+        run.total = bin_stats(state, start)[1]
+        run.size = bin_stats(state, start)[0] + run.total
+        return start + 1
     cdef int32_t rank = rank_of(entries[start]), side, n_odd = 0, n_unrouted = 0
     cdef double weight, size = 0, second = 0
     cdef Py_ssize_t i = start
@@ -84,8 +93,8 @@ cdef int scan_both_ways(
     cdef Side run
     while last and known < FEWEST_EACH_WAY - NEAR:
         last -= 1
-        if branch[slot_of(entries[last])] != UNROUTED:
-            known += 1 if state.weight == NULL else state.weight[slot_of(entries[last])]
+        weigh_run(state, entries, last, last + 1, branch, &run)
+        known += run.size
     while start < n:
         stop = weigh_run(state, entries, start, n, branch, &run)
         if run.size:
@@ -106,8 +115,10 @@ cdef int scan_both_ways(
         swapped > straight - state.tolerance and above[1] < above[0]
     )
     begin_candidate(state, 2, -1, swapped if side else straight)
-    add_part(state, rank_of(entries[below[side]]), rank_of(entries[above[side]]), side)
-    return add_part(state, rank_of(entries[previous]), NO_RANK, 1 - side)
+    add_part(
+        state, rank_at(state, entries, below[side]), rank_at(state, entries, above[side]), side
+    )
+    return add_part(state, rank_at(state, entries, previous), NO_RANK, 1 - side)
 
 
 cdef int count_branches(

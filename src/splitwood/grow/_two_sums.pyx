@@ -11,7 +11,9 @@ from libc.math cimport M_LN2
 from splitwood._tolerances cimport ROUNDING
 from splitwood.grow._criteria cimport N_TABULATED, tabulated, xlogx
 from splitwood.grow._lists cimport class_of, rank_of, slot_of
-from splitwood.grow._state cimport ENTROPY, count_two_classes, is_large_enough, is_second, reserve
+from splitwood.grow._state cimport (
+    ENTROPY, bin_stats, count_two_classes, is_large_enough, is_second, reserve,
+)
 
 cdef enum:
     FEWEST_FOR_STRIDES = 96
@@ -46,7 +48,9 @@ cdef int improve_cut(State* state, const Entry* entries, Py_ssize_t n, Cut* best
     if scan.by_entropy:
         scan.factor /= M_LN2 * scan.mean * (1 - scan.mean)
     scan.best.bar, scan.best.n_left, scan.best.left = max(best.bar, -0.5), 0, start
-    if state.residual != NULL and state.weight == NULL:
+    if entries == NULL:
+        try_bins(&scan, n, start)
+    elif state.residual != NULL and state.weight == NULL:
         try_each(&scan, 0, n - 1, start, True, False)
     elif state.residual != NULL:
         try_each(&scan, 0, n - 1, start, True, True)
@@ -85,7 +89,7 @@ cdef inline double gain_of(const Scan* scan, Side left) noexcept nogil:
 
 cdef inline bint may_cut(const Scan* scan, Py_ssize_t n_left, Side left) noexcept nogil:
     return (
-        rank_of(scan.entries[n_left - 1]) != rank_of(scan.entries[n_left])
+        (scan.entries == NULL or rank_of(scan.entries[n_left - 1]) != rank_of(scan.entries[n_left]))
         and is_large_enough(scan.state, min(left.size, scan.whole.size - left.size))
         and scan.state.direction * (left.total - left.size * scan.mean) <= 0
     )
@@ -113,6 +117,21 @@ cdef inline void try_each(
             gain = gain_of(scan, Side(size, total))
             if gain > scan.best.bar:
                 scan.best = Cut(gain + state.tolerance, i + 1, Side(size, total))
+                bar = scan.best.bar / scan.factor
+
+
+cdef void try_bins(Scan* scan, Py_ssize_t n, Side left) noexcept nogil:
+    cdef Py_ssize_t i, last = scan.state.width - 1
+    cdef double d, gain, bar = scan.best.bar / scan.factor
+    cdef const double* stats
+    for i in range(n - 1):
+        stats = bin_stats(scan.state, i)
+        left = Side(left.size + stats[0], left.total + stats[last])
+        d = left.total - left.size * scan.mean
+        if d * d > bar * left.size * (scan.whole.size - left.size) and may_cut(scan, i + 1, left):
+            gain = gain_of(scan, left)
+            if gain > scan.best.bar:
+                scan.best = Cut(gain + scan.state.tolerance, i + 1, left)
                 bar = scan.best.bar / scan.factor
 
 

@@ -17,6 +17,7 @@ cdef class Values:
     cdef Matrix matrix
     cdef object owners
 
+    cdef take_codes(self, codes)
     cdef double at(self, int32_t input, int32_t rank) noexcept nogil
     cdef int32_t row_at(self, int32_t input, int32_t rank) noexcept nogil
     cdef void read(

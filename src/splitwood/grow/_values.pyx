@@ -3,6 +3,7 @@
 from libc.math cimport floor
 
 from splitwood.data._matrix cimport cell
+from splitwood.grow._coded cimport CodedBlock
 from splitwood.grow._lists cimport Block, Segment, count_known, end_of_run, rank_of, slot_of
 from splitwood.grow._state cimport ZEROS
 
@@ -26,6 +27,9 @@ cdef class Values:
         cdef double[::1] table
         self.ranks, self.matrix, self.owners = <Ranks*>&room[0], matrix, [room, blocks]
         for block in blocks:
+            if isinstance(block, CodedBlock):
+                self.take_codes(block.codes)
+                continue
             for s in range(block.n_segments):
                 segment = block.segments[s]
                 entries = block.entries + segment.start
@@ -42,6 +46,13 @@ cdef class Values:
                         matrix.columns + segment.input, slot_of(entries[i])
                     )
                     i = end_of_run(entries, i, n)
+
+    cdef take_codes(self, codes):
+        cdef const int32_t[::1] inputs = codes.inputs, n_values = codes.n_values
+        cdef double[:, ::1] values = codes.values
+        cdef Py_ssize_t j
+        for j in range(inputs.shape[0]):
+            self.ranks[inputs[j]] = Ranks(NULL, n_values[j], 0, &values[j, 0], -1)
 
     cdef double at(self, int32_t input, int32_t rank) noexcept nogil:
         if rank == ZEROS:

@@ -20,6 +20,7 @@ class Forest:
         self.stats: list[np.ndarray] = []
         self.splits: list[Splits] = []
         self.depths, self.ends = [0], [n_roots]
+        self.bases = [0]  # The number of the node from which its parents and splits count.
         self.own = 0  # The frontier's place in the lists.
 
     @property
@@ -33,9 +34,9 @@ class Forest:
 
     def add(self, splits: Splits, parent: np.ndarray, share: np.ndarray) -> None:
         """Record the frontier's splits, and make their children the frontier."""
-        splits["node"][:] += self.base
         self.splits.append(splits)
-        self.parents.append(parent + self.base)
+        self.parents.append(parent)
+        self.bases.append(self.base)
         self.shares.append(share)
         self.roots.append(self.roots[self.own][parent])
         self.depths.append(self.depths[self.own] + 1)
@@ -46,9 +47,13 @@ class Forest:
         self, target: Target, class_weight: np.ndarray, splitting: np.ndarray | None
     ) -> list[Tree]:
         """With `splitting`, only the nodes in that mask keep their children."""
-        root, parent = np.concatenate(self.roots), np.concatenate(self.parents)
+        widths, bases = [*map(len, self.roots)], np.array(self.bases, np.int32)
+        root, parent = (
+            np.concatenate(self.roots),
+            np.concatenate(self.parents) + bases.repeat(widths),
+        )
         share, stats = np.concatenate(self.shares), np.concatenate(self.stats)
-        depth = np.repeat(self.depths, [*map(len, self.roots)])
+        depth = np.repeat(self.depths, widths)
         order, sizes = np.lexsort((depth, root)), np.bincount(root)
         starts, place = starts_of(sizes), np.empty(len(root), np.int64)
         place[order] = np.arange(len(root))
@@ -56,6 +61,7 @@ class Forest:
         parent = np.where(parent < 0, parent, own[parent])
 
         splits = Splits.join(self.splits)
+        splits["node"][:] += bases[1:].repeat([*map(len, self.splits)])
         by_tree = np.argsort(place[splits["node"]] * 3 + splits["role"], kind="stable")
         ends = np.bincount(root[splits["node"]], minlength=len(sizes)).cumsum()
         splits["node"][:] = own[splits["node"]]

@@ -6,11 +6,14 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial, singledispatch
 
+from typing import Any
+
 import numpy as np
 
 from splitwood.data.dataset import Sample
 from splitwood.data.series import Sparse
-from splitwood.grow._choice import best_of
+from splitwood.grow._children import Children
+from splitwood.grow._choice import range_over_gap
 from splitwood.grow._lists import Block
 from splitwood.grow._slots import Slots
 from splitwood.grow.binning import Binned, Binning, in_bins, on_edges, sketches_of
@@ -24,13 +27,10 @@ from splitwood.grow.worth import AncestorScores, Context
 from splitwood.targets.loss import Loss
 from splitwood.tolerances import NEAR, ROUNDING
 from splitwood.trees.splits import (
-    COMPETITOR,
-    FRACTIONAL,
     NO_SPLITS,
     PRIMARY,
     SURROGATE,
     Splits,
-    starts_of,
 )
 from splitwood.trees.tree import Tree
 from splitwood.workers import Workers
@@ -78,6 +78,8 @@ class Grower:
         # By root.
         self.class_weight = np.array([root.class_weight for root in roots])
         self.is_fold = np.array([root.is_fold for root in roots])
+        most = min(1 + growth.n_competitors, len(sample.schema.columns))
+        self.n_kept = np.where(self.is_fold, 1, most).astype(np.int32)  # Of each node's splits.
         self.least_saving = np.array([root.least_saving for root in roots])
         self.alpha = np.array([root.alpha for root in roots])
         self.depth_left = np.array([-root.depth for root in roots]) + (
@@ -97,6 +99,7 @@ class Grower:
         )
 
         self.search_weight = self._search_weight()
+        self.has_priors = bool((self.search_weight != 1).any())
         self.search = self._search(lists)
         self.budget = growth.max_leaves and LeafBudget(
             [[root] for root in range(len(roots))], growth.max_leaves - 1
@@ -181,12 +184,14 @@ class Grower:
         return other
 
     def _step(self, splits: Splits) -> Move:
-        move, above, self.chosen = self._descend(splits), self.frontier, NO_SPLITS
-        self.frontier, self.has_copies = self._count(), move.place is not None
+        (moved, children), above, self.chosen = self._descend(splits), self.frontier, NO_SPLITS
+        self.frontier = self._count()
         self.is_open = self._may_split()
         if self.growth.loss and self.alpha.any():
             self.is_open &= self._could_survive(self.growth.loss, above)
-        self.move = move._replace(open_slots=self.frontier.n_slots * self.is_open)
+        open_slots = self.frontier.n_slots * self.is_open
+        self.move = Move._make((*moved, children.first, children.n, children.share, open_slots))
+        self.has_copies = self.move.place is not None
         return self.move
 
     def _count(self) -> Frontier:
@@ -199,7 +204,9 @@ class Grower:
         growth, stats, root = self.growth, self.frontier.stats, self.frontier.root
         smallest = max(growth.min_split, 2 * growth.search.min_leaf)
         is_open = self.frontier.node_weight >= smallest * (1 - NEAR)
-        is_open &= self.target.is_mixed(stats, growth.max_purity) & (self.depth_left[root] > 0)
+        is_open &= self.target.is_mixed(stats, self.frontier.node_weight * growth.max_purity)
+        if growth.max_depth is not None:
+            is_open &= self.depth_left[root] > 0
         if growth.loss:
             saving = growth.loss.most_saved(stats, self.class_weight[root])
             is_open &= saving > self.least_saving[root]
@@ -236,14 +243,15 @@ class Grower:
             candidates = candidates[~is_used]
         if not len(candidates):
             return NO_SPLITS
-        found = found._replace(candidates=candidates)
         context = Context(
             frontier.stats,
             frontier.node_weight,
-            self.target.prior_weight(frontier.stats, self.search_weight[frontier.root]),
+            self.target.prior_weight(frontier.stats, self.search_weight[frontier.root])
+            if self.has_priors
+            else frontier.node_weight,
             self.log_branches,
             self.search.nominal,
-            partial(self.search.range_over_gap, found),
+            partial(range_over_gap, self.search.values, found.parts),
             self.ancestors,
         )
         worth = growth.worth(candidates, context)
@@ -252,77 +260,56 @@ class Grower:
         if growth.free_branches < np.inf:
             is_free = self.log_branches < math.log(growth.free_branches) - NEAR
             worth = np.where(is_free[candidates["node"]] | (worth > 0), worth, -np.inf)
-        is_shown = ~self.is_fold[frontier.root]
-        splits, places = self._best(found, worth, 1 + growth.n_competitors * is_shown)
-        splits["role"][:] = np.where(places, COMPETITOR, PRIMARY)
-        if growth.rounds_cuts:
+        splits = self.search.best(Found(candidates, found.parts), worth, self.n_kept[frontier.root])
+        if growth.rounds_cuts and not self.is_fold.all():
             is_read = frontier.node_weight > LEAST_SHARE_READ * self.root_weight[frontier.root]
-            is_wanted = is_read[splits["node"]] | (places == 0)
+            is_wanted = is_read[splits["node"]] | (splits["role"] == PRIMARY)
+            is_shown = ~self.is_fold[frontier.root]
             self.search.round(frontier, splits, is_wanted & is_shown[splits["node"]])
         return splits
 
-    def _best(self, found: Found, worth: np.ndarray, n: np.ndarray) -> tuple[Splits, np.ndarray]:
-        """Each node's n worthiest candidates as splits, and the place of each in its node."""
-        most = min(int(n.max()), len(self.search.nominal))
-        ranking = best_of(found.candidates["node"], worth, len(n), most)
-        nodes, places = np.nonzero((ranking >= 0) & (np.arange(most) < n[:, None]))
-        chosen = ranking[nodes, places]
-        splits = self.search.splits(found, chosen)
-        splits["worth"][:] = worth[chosen]
-        return splits, places
-
-    def _descend(self, splits: Splits) -> Move:
+    def _descend(self, splits: Splits) -> tuple[tuple[Any, ...], Children]:
         """Send the slots down the primary splits, and record the splits and their children."""
-        is_primary = splits["role"] == PRIMARY
-        primary = Splits(splits.table.take(is_primary.nonzero()[0]), splits.points, splits.branches)
-        nodes, n_nodes = primary["node"].copy(), len(self.frontier.stats)
-        n_children, inputs = np.zeros((2, n_nodes), np.int32)
-        n_children[nodes], inputs[nodes] = primary["n_branches"], primary["input"]
-        first_child = starts_of(n_children).astype(np.int32)
-        parent = nodes.repeat(primary["n_branches"])
-
-        routed = self._route(primary, first_child, len(parent), only_unrouted=False)
-        total = np.bincount(parent, routed, n_nodes)
-        largest = best_of(parent, routed, n_nodes, 1)[:, 0]
-        fallback = np.zeros(n_nodes, np.int32)
-        fallback[nodes] = FRACTIONAL
-        if self.growth.unplaced == "largest":
-            placed = primary["missing"]
-            fallback[nodes] = np.where(placed >= 0, placed, (largest - first_child)[nodes])
-        splits["missing"][is_primary] = fallback[nodes]
-        if self.growth.n_surrogates:
-            wanted = np.zeros_like(n_children)
-            wanted[nodes] = n_children[nodes] * self._needs_surrogates(primary, routed, first_child)
-            routing = Routing(self.slots.branch, first_child, wanted, inputs, routed, total)
-            surrogates = self._surrogates(routing, routed[largest])
-            if (total < self.frontier.node_weight * (1 - ROUNDING))[surrogates["node"]].any():
-                self._route(surrogates, first_child, len(parent), only_unrouted=True)
+        children, is_fractional = (
+            Children(splits, len(self.frontier.root)),
+            self.growth.unplaced == "fractional",
+        )
+        if self.sample.table.matrix.has_sparse:
+            self._route(splits.primary, children, children.routed, only_unrouted=False)
+        else:
+            self.search.route(splits, self.slots, children)
+        wanted = (
+            self._needs_surrogates(splits.primary, children) if self.growth.n_surrogates else None
+        )
+        children.settle(splits, is_fractional)
+        if wanted is not None and wanted.any():
+            surrogates = self._surrogates(children, children.n * wanted)
+            if (children.total < self.frontier.node_weight * (1 - ROUNDING))[
+                surrogates["node"]
+            ].any():
+                self._route(surrogates, children, children.routed.copy(), only_unrouted=True)
             splits = Splits.join([splits, surrogates])
-        share = routed / total[parent]
-        moved = self.slots.descend(first_child, n_children, fallback, share)
+        moved, parent = self.slots.descend(children, is_fractional), children.parent
 
         if self.budget:
-            base = self.forest.base
-            self.budget.add(primary, base + nodes, base + n_nodes + first_child[nodes])
+            base, primary = self.forest.base, splits.primary
+            nodes = primary["node"]
+            self.budget.add(primary, base + nodes, base + len(children.n) + children.first[nodes])
         self.ancestors.parent = parent
         self.depth_left = self.depth_left - 1
-        self.log_branches = self.log_branches[parent] + np.log(n_children[parent])
+        self.log_branches = self.log_branches[parent] + np.log(children.n[parent])
         if self.growth.use_input_once:
-            self.inputs_above = np.column_stack([self.inputs_above, inputs])[parent]
-        self.forest.add(splits, parent, share)
-        return Move._make((*moved, first_child, n_children, share, n_children))
+            self.inputs_above = np.column_stack([self.inputs_above, children.input])[parent]
+        self.forest.add(splits, parent, children.share)
+        return moved, children
 
     def _route(
-        self, splits: Splits, first_child: np.ndarray, n_children: int, only_unrouted: bool
-    ) -> np.ndarray:
-        """Give slots their branches, and return the weight that each child gets by that."""
-        routed, matrix = np.zeros(n_children), self.sample.table.matrix
-        if only_unrouted or matrix.has_sparse:
-            first_split = np.searchsorted(splits["node"], np.arange(len(first_child) + 1))
-            self.slots.route(matrix, splits, first_split, first_child, routed, only_unrouted)
-        else:
-            self.search.route(splits, self.slots, first_child, routed)
-        return routed
+        self, splits: Splits, children: Children, routed: np.ndarray, only_unrouted: bool
+    ) -> None:
+        """Give slots their branches by reading the table, and add up what each child gets."""
+        first_split = np.searchsorted(splits["node"], np.arange(len(children.n) + 1))
+        matrix = self.sample.table.matrix
+        self.slots.route(matrix, splits, first_split, children.first, routed, only_unrouted)
 
     @cached_property
     def _has_gaps(self) -> np.ndarray:
@@ -330,27 +317,32 @@ class Grower:
         stored = (cells.values if isinstance(cells, Sparse) else cells for cells in columns)
         return np.array([values is None or np.isnan(values).any() for values in stored])
 
-    def _needs_surrogates(
-        self, primary: Splits, routed: np.ndarray, first_child: np.ndarray
-    ) -> np.ndarray:
+    def _needs_surrogates(self, primary: Splits, children: Children) -> np.ndarray:
         inputs, nodes, missing = primary["input"], primary["node"], primary["missing"]
         # Surrogates would empty a branch that is for missing values alone.
-        needs = (missing < 0) | (routed[first_child[nodes] + missing.clip(0)] > 0)
+        needs = (missing < 0) | (children.routed[children.first[nodes] + missing.clip(0)] > 0)
         if self.is_fold.any():
             is_nominal = self.search.nominal[inputs].view(bool)
             omits_levels = is_nominal & (primary["size"] < self.search.n_levels[inputs])
             needs &= (
                 ~self.is_fold[self.frontier.root[nodes]] | self._has_gaps[inputs] | omits_levels
             )
-        return needs
+        return np.bincount(nodes, needs, len(children.n)) > 0
 
-    def _surrogates(self, routing: Routing, majority: np.ndarray) -> Splits:
+    def _surrogates(self, children: Children, n_branches: np.ndarray) -> Splits:
         """The best of those that agree with the primary more than its largest branch does."""
+        majority, routed, total = children.majority, children.routed, children.total
+        routing = Routing(
+            self.slots.branch, children.first, n_branches, children.input, routed, total
+        )
         found = self.search.find_surrogates(self.frontier, routing)
         node, agreeing, total = (found.candidates[name] for name in ("node", "gain", "weight"))
         is_better = agreeing > majority[node] + LEAST_AGREEMENT * total
         agreement = np.where(is_better, agreeing / total, -np.inf)
-        splits, _ = self._best(found, agreement, np.full(len(majority), self.growth.n_surrogates))
+        wanted = np.full(
+            len(majority), min(self.growth.n_surrogates, len(self.search.nominal)), "i4"
+        )
+        splits = self.search.best(found, agreement, wanted)
         baseline, total = majority[splits["node"]], routing.routed_total[splits["node"]]
         splits["gain"][:] = (splits["gain"] - baseline) / (total - baseline)
         splits["role"][:] = SURROGATE

@@ -9,8 +9,10 @@ import numpy as np
 
 from splitwood.data.dataset import Sample
 from splitwood.data.series import Sparse
-from splitwood.grow._lists import MAX_SLOTS, SEGMENT, Block, selected
+from splitwood.grow._coded import CodedBlock, all_rows
+from splitwood.grow._lists import FIRST_MISSING, MAX_SLOTS, SEGMENT, Block, selected
 from splitwood.grow._sorting import keys_to_entries, write_keys
+from splitwood.grow.coding import code_inputs
 from splitwood.trees.splits import starts_of
 from splitwood.workers import Item, Result, Workers
 
@@ -19,6 +21,7 @@ FEWEST_ENTRIES_A_BLOCK = 30_000
 ENTRIES_A_BLOCK = 85_000
 MOST_ENTRIES_A_BLOCK = 20_000_000
 BLOCKS_A_THREAD = 4
+MOST_SUMS_A_BLOCK = 2**15  # In the histograms of coded inputs, which should stay in cache.
 # Each tree in progress holds a copy of the sorted inputs, so large tables grow one at a time.
 MOST_ENTRIES_SIDE_BY_SIDE = 50_000_000
 # Folds of a small table spend their time in Python, where threads only hinder each other.
@@ -26,14 +29,22 @@ ENTRIES_FOR_EACH_FOLD_THREAD = 100_000
 # Roots grow together to share the cost of Python, until their lists outgrow the cache.
 MOST_ENTRIES_TOGETHER = 4_000_000
 MOST_ROWS_TOGETHER = 300_000  # The search reads their weights and residuals in no order.
-FIRST_MISSING = np.uint64(MAX_SLOTS << 37)  # The least entry of a missing value; see _lists.pxd.
 FOLDS_A_THREAD = 10  # How many are made ahead of their turn.
 
 
 def sort_inputs(sample: Sample, workers: Workers) -> list[Block]:
-    """The sorted lists of all rows, whatever their weight, as one node."""
+    """The lists of all rows, whatever their weight, as one node."""
+    inputs, classes = np.array(sample.table.inputs, np.int32), sample.target.class_codes(sample.y)
+    if not (codes := code_inputs(sample, workers)):
+        return _sorted_blocks(sample, inputs, classes, workers)
+    others = inputs[~np.isin(inputs, codes.inputs)]
+    return [all_rows(codes, classes), *_sorted_blocks(sample, others, classes, workers)]
+
+
+def _sorted_blocks(
+    sample: Sample, inputs: np.ndarray, classes: np.ndarray, workers: Workers
+) -> list[Block]:
     columns = sample.table.columns
-    inputs = np.array(sample.table.inputs, dtype=np.int32)
     sizes = np.array([_n_stored(columns[j]) for j in inputs], dtype=np.int64)
     inputs, sizes = inputs[sizes > 0], sizes[sizes > 0]
     total = int(sizes.sum())
@@ -43,7 +54,6 @@ def sort_inputs(sample: Sample, workers: Workers) -> list[Block]:
         min(n_blocks, total // FEWEST_ENTRIES_A_BLOCK), 1 + total // MOST_ENTRIES_A_BLOCK
     )
     block_of = (starts_of(sizes) + sizes // 2) * n_blocks // max(total, 1)
-    classes = sample.target.class_codes(sample.y)
     matrix, n_classes = sample.table.matrix, sample.n_classes
 
     starts, entries = starts_of(sizes), np.empty(total, np.uint64)
@@ -74,25 +84,45 @@ def _runs(ascending: np.ndarray) -> list[slice]:
     return [slice(start, end) for start, end in pairwise([0, *ends]) if end]
 
 
-def row_order(lists: Sequence[Block], j: int) -> np.ndarray:
-    """The rows by their values of a dense input, missing values last."""
-    for block in lists:
-        for segment in block.segment_array[block.segment_array["input"] == j]:
-            entries = block.entry_array[segment["start"] : segment["start"] + segment["size"]]
-            return _slots_of(entries)
-    raise LookupError(j)
+def sorted_entries(lists: Sequence[Block]) -> dict[int, np.ndarray]:
+    """By input that is not coded. Those of missing values are the last."""
+    return {
+        j: block.entry_array[start : start + size]
+        for block in lists
+        if not isinstance(block, CodedBlock)
+        for start, size, j, _, _ in block.segment_array.tolist()
+    }
 
 
-def missing_rows(lists: Sequence[Block]) -> dict[int, np.ndarray]:
-    """By input that has any. They are the last of its entries."""
-    rows = {}
+def weigh_values(lists: Sequence[Block], weight: np.ndarray) -> dict[int, tuple[np.ndarray, ...]]:
+    """By coded input: its values, with NaN last, and the weight of the rows that have each."""
+    return {
+        j: (values[: len(totals)], totals)
+        for block in lists
+        if isinstance(block, CodedBlock)
+        for j, values, totals in zip(
+            block.codes.inputs.tolist(), block.codes.values, block.weigh_values(weight), strict=True
+        )
+    }
+
+
+def inputs_with_gaps(lists: Sequence[Block], weight: np.ndarray) -> set[int]:
+    """Among the rows that have a weight."""
+    found = set()
     for block in lists:
+        if isinstance(block, CodedBlock):
+            codes = block.codes
+            for at in np.flatnonzero(codes.has_gaps):
+                if weight[codes.cells[:, at] == codes.n_values[at]].any():
+                    found.add(int(codes.inputs[at]))
+            continue
         segments, entries = block.segment_array, block.entry_array
         is_gappy = entries[segments["start"] + segments["size"] - 1] >= FIRST_MISSING
         for start, size, j, _, _ in segments[is_gappy].tolist():
             own = entries[start : start + size]
-            rows[j] = _slots_of(own[own.searchsorted(FIRST_MISSING) :])
-    return rows
+            if weight[_slots_of(own[own.searchsorted(FIRST_MISSING) :])].any():
+                found.add(j)
+    return found
 
 
 def _slots_of(entries: np.ndarray) -> np.ndarray:
@@ -103,13 +133,35 @@ def _n_stored(cells: np.ndarray | Sparse | None) -> int:
     return 0 if cells is None else len(cells.rows if isinstance(cells, Sparse) else cells)
 
 
+def n_cells(blocks: Sequence[Block]) -> int:
+    """The work of searching them; `n_entries` is their memory."""
+    return sum([block.n_cells for block in blocks])
+
+
 def select(
-    blocks: Sequence[Block], keep: np.ndarray, n_slots: np.ndarray, workers: Workers
+    blocks: Sequence[Block], keep: np.ndarray, n_slots: np.ndarray, n_sums: int, workers: Workers
 ) -> list[Block]:
-    """Copies of the blocks with the slots in each root's mask; for one thread, as one block."""
-    is_small = sum(block.n_entries for block in blocks) <= MOST_ENTRIES_A_BLOCK
-    groups = [blocks] if workers.n_threads == 1 and is_small else [[block] for block in blocks]
-    return workers.map(lambda group: selected(group, keep.view(np.uint8), n_slots), groups)
+    """Copies of the blocks with the slots in each root's mask, in as few tasks as suit the threads.
+    A bin of a histogram has `n_sums`."""
+    listed = [block for block in blocks if not isinstance(block, CodedBlock)]
+    is_small = sum(block.n_entries for block in listed) <= MOST_ENTRIES_A_BLOCK
+    groups = [listed] if workers.n_threads == 1 and is_small and listed else [[b] for b in listed]
+    for block in blocks:
+        if isinstance(block, CodedBlock):
+            codes, n_inputs = block.codes, len(block.codes.inputs)
+            n = min(workers.n_threads, block.n_cells * len(keep) // FEWEST_ENTRIES_A_BLOCK)
+            n = min(
+                max(n, math.ceil((codes.n_values + 1).sum() * n_sums / MOST_SUMS_A_BLOCK)), n_inputs
+            )
+            spans = pairwise(n_inputs * i // n for i in range(n + 1))
+            groups[:0] = [[CodedBlock(block, codes.only(slice(*span)))] for span in spans]
+    return workers.map(lambda group: kept(group, keep, n_slots), groups)
+
+
+def kept(group: Sequence[Block], keep: np.ndarray, n_slots: np.ndarray) -> Block:
+    """Sorted blocks as one, or a coded block, with only the slots in the masks."""
+    block = selected(group, keep.view(np.uint8), n_slots)
+    return CodedBlock(block, group[0].codes) if isinstance(group[0], CodedBlock) else block
 
 
 def map_roots(
@@ -125,7 +177,8 @@ def map_roots(
         return []
     size = max(sum(block.n_entries for block in lists), n_rows, 1)
     most = min(MOST_ENTRIES_TOGETHER // size, MOST_ROWS_TOGETHER // max(n_rows, 1))
-    n_threads = min(workers.n_threads, max(n_items * size // (2 * ENTRIES_FOR_EACH_FOLD_THREAD), 1))
+    work = n_items * max(n_cells(lists), n_rows)
+    n_threads = min(workers.n_threads, max(work // (2 * ENTRIES_FOR_EACH_FOLD_THREAD), 1))
     # The first root is a fit's own, which is the most work. Beside it, the others share threads.
     pending, n_lanes = iter(items), max(n_threads - 1, 1)
     first = [list(islice(pending, 1))] if n_threads > 1 else []
@@ -148,10 +201,10 @@ def map_folds(
     n_entries = sum(block.n_entries for block in lists)
     if n_entries * workers.n_threads > MOST_ENTRIES_SIDE_BY_SIDE:
         return [job(fold, workers) for fold in folds]
-    useful = max(n_entries * n_together // ENTRIES_FOR_EACH_FOLD_THREAD, 1)
+    useful = max(n_cells(lists) * n_together // ENTRIES_FOR_EACH_FOLD_THREAD, 1)
     workers = replace(workers, n_threads=min(workers.n_threads, useful))
     # Threads that run out of folds then help with those that remain.
-    inner = workers if n_entries >= ENTRIES_FOR_EACH_FOLD_THREAD * 2 else workers.alone()
+    inner = workers if n_cells(lists) >= ENTRIES_FOR_EACH_FOLD_THREAD * 2 else workers.alone()
     pending, results = iter(folds), []
     while batch := list(islice(pending, FOLDS_A_THREAD * workers.n_threads)):
         results += workers.map(lambda fold: job(fold, inner), batch)

@@ -81,12 +81,12 @@ class C50Worth:
         ratio = np.where(competes, ratio, -np.inf)
 
         # Of ratios that all but tie, fewer branches win, then more gain.
-        best = ratio[best_of(node, ratio, len(context.weight), 1)[:, 0]]
+        best = ratio[best_of(node, ratio, len(context.weight))]
         near = np.flatnonzero(competes & (ratio >= NEAR_RATIO * best[node]))
         branches, n_nodes = candidates["n_branches"][near], len(context.weight)
-        fewest = best_of(node[near], -branches.astype(float), n_nodes, 1)[node[near], 0]
+        fewest = best_of(node[near], -branches.astype(float), n_nodes)[node[near]]
         near = near[branches == branches[fewest]]
-        winners = best_of(node[near], gain[near], n_nodes, 1)[:, 0]
+        winners = best_of(node[near], gain[near], n_nodes)
         winners = near[winners[winners >= 0]]
         ratio[winners] = best[node[winners]] * (1 + 10 * NEAR)
         return ratio

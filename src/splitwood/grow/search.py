@@ -10,12 +10,13 @@ import numpy as np
 
 from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
-from splitwood.grow._choice import describe, range_over_gap
-from splitwood.grow._lists import MAX_BRANCHES, Block, selected
-from splitwood.grow._search import CANDIDATE_BYTES, PART_BYTES, Searcher
+from splitwood.grow._children import Children
+from splitwood.grow._choice import best_splits, gather
+from splitwood.grow._lists import MAX_BRANCHES, Block
+from splitwood.grow._search import CANDIDATE_BYTES, Searcher
 from splitwood.grow._slots import Slots
 from splitwood.grow._values import Values
-from splitwood.grow.lists import select
+from splitwood.grow.lists import kept, n_cells, select
 from splitwood.trees.splits import EQUAL, Splits, ragged_range, starts_of
 from splitwood.workers import Workers
 
@@ -129,7 +130,7 @@ class Move(NamedTuple):
     # If slots are numbered anew: by slot, its place in its child; by child, its first slot.
     place: np.ndarray | None
     first_slot: np.ndarray | None
-    sides: np.ndarray  # `branch` as bits, for binary splits of so many slots that it saves cache.
+    sides: np.ndarray | None  # `branch` as bits, for so many slots that it saves cache.
     first_child: np.ndarray
     n_children: np.ndarray
     share: np.ndarray
@@ -140,16 +141,11 @@ class Found(NamedTuple):
     """Candidates in order of input, node and number of branches, with the bytes of their parts."""
 
     candidates: np.ndarray
-    parts: np.ndarray
+    parts: bytes
 
     @staticmethod
-    def join(pieces: Sequence[tuple[bytes, bytes]]) -> "Found":
-        candidates = np.frombuffer(bytearray().join(piece[0] for piece in pieces), CANDIDATE)
-        if len(pieces) > 1:
-            n_parts = np.array([len(piece[1]) // PART_BYTES for piece in pieces])
-            sizes = [len(piece[0]) // CANDIDATE.itemsize for piece in pieces]
-            candidates["start"] += starts_of(n_parts).repeat(sizes)
-        return Found(candidates, np.frombuffer(b"".join(piece[1] for piece in pieces), np.uint8))
+    def join(pieces: Sequence[tuple[bytes, bytes]], n_inputs: int) -> "Found":
+        return Found._make(gather(pieces, n_inputs, CANDIDATE))
 
 
 class FrontierSearch:
@@ -182,7 +178,8 @@ class FrontierSearch:
 
     def start(self, keep: np.ndarray, n_slots: np.ndarray) -> None:
         """Copy the lists for each root, with the rows in its mask."""
-        self.hold(select(self.lists, keep, n_slots, self.workers))
+        n_sums = max(len(self.table.schema.target.classes), 3)
+        self.hold(select(self.lists, keep, n_slots, n_sums, self.workers))
 
     def hold(self, blocks: list[Block]) -> None:
         self.blocks = blocks
@@ -206,7 +203,7 @@ class FrontierSearch:
     def _kept(self, block: Block, frontier: Frontier) -> Block:
         if self.keep is None:
             return block
-        return selected([block], self.keep.view(np.uint8)[None], frontier.n_slots)
+        return kept([block], self.keep[None], frontier.n_slots)
 
     def fork(self) -> "FrontierSearch":
         """A copy that shares the lists; a move with copies leaves them as they are."""
@@ -217,29 +214,27 @@ class FrontierSearch:
     def partition(self, move: Move) -> None:
         self.workers.map(lambda block: block.partition(move), self.blocks)
 
-    def route(
-        self, splits: Splits, slots: Slots, first_child: np.ndarray, routed: np.ndarray
-    ) -> None:
+    def route(self, splits: Splits, slots: Slots, children: Children) -> None:
         """What `slots.route` does for primary splits, but from the lists, which is far quicker."""
         for block in self.blocks:
-            block.route(self.table.matrix, splits, slots, first_child, routed)
+            block.route(self.table.matrix, splits, slots, children.first, children.routed)
 
     def find_surrogates(self, frontier: Frontier, routing: Routing) -> Found:
         return self._on_each_block(lambda block, by: by.find_surrogates(block, frontier, routing))
 
     def _on_each_block(self, job: Callable[[Block, Searcher], tuple[bytes, bytes]]) -> Found:
-        if self.n_entries < FEWEST_ENTRIES_FOR_THREADS:
+        if self.workers.pool and n_cells(self.blocks) < FEWEST_ENTRIES_FOR_THREADS:
             self.workers = self.workers.alone()
         tasks = list(zip(self.blocks, self.searchers, strict=True))
-        return Found.join(self.workers.map(lambda task: job(*task), tasks))
+        return Found.join(self.workers.map(lambda task: job(*task), tasks), len(self.nominal))
 
-    def splits(self, found: Found, chosen: np.ndarray) -> Splits:
-        candidates = found.candidates.view(np.uint8)
+    def best(self, found: Found, worth: np.ndarray, n: np.ndarray) -> Splits:
+        """Each node's n worthiest candidates, of which all but the first are competitors."""
         kinds = self.nominal, self.timed, self.search.is_quinlans
-        splits = describe(candidates, found.parts, chosen, self.values, *kinds)
+        splits = best_splits(found, worth, n, self.values, *kinds)
         return (
             self._with_every_level(splits)
-            if self.search.grouping == Grouping.EACH_LEVEL
+            if self.search.grouping == Grouping.EACH_LEVEL and len(splits)
             else splits
         )
 
@@ -264,6 +259,3 @@ class FrontierSearch:
         points[~is_nominal.repeat(size)] = splits.points[~is_nominal.repeat(table["size"])]
         table["start"], table["size"], table["n_branches"] = starts_of(size), size, size
         return Splits(table, points, branches.astype(np.int32))
-
-    def range_over_gap(self, found: Found, cuts: np.ndarray) -> np.ndarray:
-        return range_over_gap(cuts.view(np.uint8), found.parts, self.values)

@@ -92,7 +92,7 @@ def best_of_each_input(candidates: np.ndarray, worth: np.ndarray) -> np.ndarray:
     if candidates["n_branches"].max() == 2:
         return worth
     pair = pairs(candidates)
-    best = best_of(pair, worth, pair[-1] + 1, 1).ravel()
+    best = best_of(pair, worth, pair[-1] + 1)
     kept = np.full(len(worth), -np.inf)
     kept[best[best >= 0]] = worth[best[best >= 0]]
     return kept

@@ -7,20 +7,11 @@ for missing values. A histogram is the ascending keys of its cells that hold row
 from cython cimport floating
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 
+from splitwood._prefetch cimport prefetch
 from splitwood.grow._lists cimport CLASS_SHIFT, MISSING_RANK, RANK_SHIFT, Entry
 from splitwood.trees._routing cimport UNKNOWN, Split, branch_for
 
 import numpy as np
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define prefetch __builtin_prefetch
-    #else
-    #define prefetch(address)
-    #endif
-    """
-    void prefetch(const void* address) nogil
 
 cdef enum:
     AHEAD = 16  # Rows.

@@ -14,6 +14,7 @@ import numpy as np
 
 from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
+from splitwood.grow._children import Children
 from splitwood.grow._lists import SEGMENT, Block
 from splitwood.grow._slots import Slots
 from splitwood.grow.grower import Grower, grower_for
@@ -60,9 +61,9 @@ class PartitionedSlots:
         counts = on_each(partial(_count, target), self.placed)
         return results([summed(counts, partial(_add_counts, target))])[0]
 
-    def descend(self, first_child: Any, n_children: Any, fallback: np.ndarray, share: Any) -> Any:
-        splits = self.primary.copy()
-        job = partial(_descend, self.data.coding, splits, fallback[splits["node"]])
+    def descend(self, children: Children, fractional: bool) -> Any:
+        fallback = children.fallback[self.primary["node"]]
+        job = partial(_descend, self.data.coding, self.primary, fallback)
         self.placed = kept(on_each(job, self.data.cells, self.placed))
         return (None,) * 4
 
@@ -171,9 +172,7 @@ class PartitionedSearch(FrontierSearch):
             total = summed(on_each(job, data.cells, self.slots.placed), add_histograms)
             self.runs += on_each(partial(Entries.of, coding, target, nodes), [total])
         self.runs = kept(self.runs)
-        found = Found.join(self._on_each_run(_find, frontier))
-        order = np.argsort(found.candidates["input"], kind="stable")
-        return found._replace(candidates=found.candidates[order])
+        return Found.join(self._on_each_run(_find, frontier), len(self.nominal))
 
     def round(self, frontier: Frontier, splits: Splits, is_wanted: np.ndarray) -> None:
         if not is_wanted.any():
@@ -181,13 +180,11 @@ class PartitionedSearch(FrontierSearch):
         for points, cuts, which, gains in self._on_each_run(_round, frontier, splits, is_wanted):
             splits.points[points], splits["gain"][which] = cuts, gains
 
-    def route(
-        self, splits: Splits, slots: Any, first_child: np.ndarray, routed: np.ndarray
-    ) -> None:
+    def route(self, splits: Splits, slots: Any, children: Children) -> None:
         """The histograms tell what each child gets. The slots move when they descend."""
-        slots.primary = splits
-        job = partial(_route, self.table, splits, first_child, len(routed))
-        routed += results([summed(on_each(job, self.runs))])[0]
+        slots.primary = splits.primary
+        job = partial(_route, self.table, slots.primary, children.first, len(children.routed))
+        children.routed[:] = results([summed(on_each(job, self.runs))])[0]
         self.runs = []
 
     def _on_each_run(self, job: Any, frontier: Frontier, *arguments: Any) -> list[Any]:
@@ -207,7 +204,7 @@ def _with_search(local: Any, job: Any, frontier: Frontier, arguments: Any, run: 
 
 def _find(search: FrontierSearch, frontier: Frontier) -> tuple[bytes, bytes]:
     found = search.find(frontier, None)
-    return found.candidates.tobytes(), found.parts.tobytes()
+    return found.candidates.tobytes(), found.parts
 
 
 def _round(search: FrontierSearch, frontier: Frontier, splits: Splits, is_wanted: Any) -> Any:

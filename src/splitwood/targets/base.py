@@ -193,8 +193,8 @@ class Target(
         """What a node's prediction is multiplied by to give its total."""
         return self.prior_weight(stats, class_weight)
 
-    def is_mixed(self, stats: np.ndarray, max_purity: float) -> np.ndarray:
-        """Whether a node's rows differ enough to be split."""
+    def is_mixed(self, stats: np.ndarray, pure_weight: np.ndarray) -> np.ndarray:
+        """Whether a node's rows differ enough to be split; no class may have `pure_weight`."""
         return self.impurity(stats, np.zeros(0)) > 0
 
     def impurity(self, stats: np.ndarray, class_weight: np.ndarray) -> np.ndarray:

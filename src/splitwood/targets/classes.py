@@ -171,8 +171,8 @@ class Classes(Target, frozen=True, tag="classes"):
     def prior_weight(self, stats: np.ndarray, class_weight: np.ndarray) -> np.ndarray:
         return (stats * class_weight).sum(axis=1)
 
-    def is_mixed(self, stats: np.ndarray, max_purity: float) -> np.ndarray:
-        return stats.max(axis=1) < max_purity * stats.sum(axis=1)
+    def is_mixed(self, stats: np.ndarray, pure_weight: np.ndarray) -> np.ndarray:
+        return stats.max(axis=1) < pure_weight
 
     def impurity(self, stats: np.ndarray, class_weight: np.ndarray) -> np.ndarray:
         return gini(stats * class_weight)

@@ -1,3 +1,4 @@
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
 
 from splitwood.data._matrix cimport ColumnView, cell
@@ -32,6 +33,22 @@ cdef struct Split:
     double gain
     double lower
     double upper
+
+
+cdef inline void* records_in(array, Py_ssize_t size) except? NULL:
+    """A contiguous array of records of this size. A memoryview would first parse their format."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
+    cdef void* records = view.buf
+    cdef bint fits = view.itemsize == size
+    PyBuffer_Release(&view)
+    if not fits:
+        raise TypeError("The array holds records of another kind.")
+    return records
+
+
+cdef inline Split* splits_in(table) except? NULL:
+    return <Split*>records_in(table, sizeof(Split))
 
 
 cdef inline int32_t branch_for(

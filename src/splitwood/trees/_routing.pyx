@@ -2,20 +2,11 @@
 
 from libc.math cimport INFINITY, nextafter
 
+from splitwood._prefetch cimport prefetch
 from splitwood._tolerances cimport ROUNDING
 from splitwood.data._matrix cimport Matrix
 
 import numpy as np
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define prefetch __builtin_prefetch
-    #else
-    #define prefetch(address)
-    #endif
-    """
-    void prefetch(const void* address) nogil
 
 cdef enum:
     MOST_PROBES = 4

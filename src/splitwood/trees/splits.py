@@ -78,6 +78,10 @@ class Splits:
         table["start"] = starts_of(table["size"])
         return Splits(table, self.points[parts], self.branches[parts])
 
+    @property
+    def primary(self) -> "Splits":
+        return self.take(self["role"] == PRIMARY)
+
     def copy(self) -> "Splits":
         return Splits(self.table.copy(), self.points.copy(), self.branches.copy())
 
