@@ -22,8 +22,9 @@ kernels = {
   'trees': ['_routing', '_walks'],
   'grow': [
     '_candidates', '_chaid', '_children', '_choice', '_coded', '_coding', '_counts', '_criteria',
-    '_groups', '_histogram', '_intervals', '_lists', '_mdl', '_quinlan', '_rounding', '_scan',
-    '_search', '_slots', '_sorting', '_subsets', '_surrogates', '_tails', '_two_sums', '_values',
+    '_gain_ratio', '_groups', '_histogram', '_intervals', '_lists', '_mdl', '_quinlan',
+    '_rounding', '_scan', '_search', '_slots', '_sorting', '_subsets', '_surrogates', '_tails',
+    '_two_sums', '_values',
   ],
   'prune': ['_pessimistic', '_subtrees'],
   'methods': ['_rule_sets'],
@@ -49,5 +50,5 @@ endforeach
 install_subdir(
   'src/splitwood',
   install_dir: py.get_install_dir(),
-  exclude_files: cython_sources + ['_prefetch.pxd', '_tolerances.pxd', 'grow/_state.pxd'],
+  exclude_files: cython_sources + ['_prefetch.pxd', '_tolerances.pxd', 'data/_arrow.pxd', 'grow/_state.pxd'],
 )

@@ -14,9 +14,6 @@ from splitwood.data.sketch import stored
 from splitwood.errors import require
 from splitwood.grow._lists import MAX_SLOTS, Block
 from splitwood.grow.lists import inputs_with_gaps, sorted_entries, weigh_values
-from splitwood.trees.ensemble import Predictor, score_in_parts
-from splitwood.trees.tree import Tree
-from splitwood.workers import Workers
 
 N_BINS = 10
 MOST_LEVELS = 20
@@ -82,19 +79,13 @@ class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 
 
 def profile_of(
-    predictor: Predictor,
     sample: Sample,
     inputs: list[int],
     n_independent: float,
-    workers: Workers,
     lists: Sequence[Block] = (),
 ) -> Profile:
     """The sample's sorted `lists`, if they are at hand, save sorting it again."""
-    target, weight = sample.target, sample.weight
-    weights = [weight]
-    if target.checks.has_priors:
-        factors = np.append(target.class_weight(sample), 1)
-        weights.append(weight * factors[target.class_codes(sample.y)])
+    weight, weights = sample.weight, _weights(sample)
 
     entries, weighed = sorted_entries(lists), [weigh_values(lists, own) for own in weights]
     counted = np.arange(len(weight) + 1.0)
@@ -112,13 +103,24 @@ def profile_of(
         running = zip(weights, even, strict=True)
         return _deciles(cells, order, [_running(w, order) if r is None else r for w, r in running])
 
-    names, risk = [sample.schema.columns[j].name for j in inputs], None
-    if not isinstance(predictor, Tree):
-        rows = np.arange(sample.table.n_rows)
-        scores = target.checks.risk(score_in_parts(predictor, sample.table, rows, workers))
-        risk = _decile_bins(scores, weights)
-    bins = dict(zip(names, workers.map(of_input, inputs), strict=True))
-    return Profile(n_independent, bins, risk)
+    names = [sample.schema.columns[j].name for j in inputs]
+    return Profile(n_independent, dict(zip(names, map(of_input, inputs), strict=True)))
+
+
+def with_risk(profile: Profile, sample: Sample, value: np.ndarray) -> Profile:
+    """`value` has the predictions for the sample's `rows`."""
+    weights = [weight[sample.rows] for weight in _weights(sample)]
+    bins = _decile_bins(sample.target.checks.risk(value), weights)
+    return msgspec.structs.replace(profile, risk=bins)
+
+
+def _weights(sample: Sample) -> list[np.ndarray]:
+    """As sampled, then under the priors if there are any."""
+    target = sample.target
+    if not target.checks.has_priors:
+        return [sample.weight]
+    factors = np.append(target.class_weight(sample), 1)
+    return [sample.weight, sample.weight * factors[target.class_codes(sample.y)]]
 
 
 def bins_of(column: Column, values: np.ndarray, weights: list[np.ndarray]) -> Bins:

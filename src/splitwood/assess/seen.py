@@ -20,7 +20,9 @@ class Seen:
         fingerprints, originals = training.fingerprints(), training.repeats.originals
         if originals is None:
             return Seen(fingerprints)
-        return Seen(fingerprints[np.unique(originals, return_index=True)[1]])
+        first = np.full(originals.max() + 1, len(originals))
+        np.minimum.at(first, originals, np.arange(len(originals)))
+        return Seen(fingerprints[first])
 
     def among(self, sample: Sample) -> np.ndarray:
         """The rows that equal a training row, unless they are few or could well be chance.

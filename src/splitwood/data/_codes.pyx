@@ -7,9 +7,12 @@ answers for nearly every row of a column of few labels.
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport PyObject
+from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport NAN
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
+
+from splitwood.data._arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema
 
 import numpy as np
 
@@ -82,41 +85,71 @@ def code_objects(cells):
     return result, list(positions)
 
 
+cdef class Chunk:
+    cdef ArrowArray array
+
+    def __dealloc__(self):
+        if self.array.release:
+            self.array.release(&self.array)
+
+
 def code_texts(column, dict known=None):
-    """The codes and the labels of an Arrow chunked array of `large_string`. The `known` labels
-    keep their codes, which must count from 0."""
+    """The codes and the labels of a column that Arrow streams as `large_string` or `string_view`.
+    The `known` labels keep their codes, which must count from 0."""
+    capsule = column.__arrow_c_stream__()
+    cdef ArrowArrayStream* stream = <ArrowArrayStream*>PyCapsule_GetPointer(
+        capsule, "arrow_array_stream"
+    )
+    cdef ArrowSchema schema
+    if stream.get_schema(stream, &schema):
+        raise OSError("The column's type could not be read.")
+    cdef bytes kind = schema.format
+    schema.release(&schema)
+    if kind not in (b"U", b"vu"):
+        raise TypeError(f"The column has the Arrow format {kind}.")
+
     cdef dict positions = known.copy() if known else {}
     cdef Py_ssize_t done = 0, n = len(column)
     cdef Cache cache = Cache(n)
-    result = empty(n)
+    cdef Chunk chunk
+    result, chunks = empty(n), []  # The cache points into them.
     cdef double[::1] codes = result
-    chunks = column.chunks  # The cache points into them.
-    for chunk in chunks:
-        if n := len(chunk):
-            code_chunk(chunk, &codes[done], cache, positions)
-        done += n
+    while done < n:
+        chunks.append(chunk := Chunk())
+        if stream.get_next(stream, &chunk.array) or not chunk.array.release:
+            raise OSError("The column's cells could not be read.")
+        if chunk.array.length:
+            code_chunk(&chunk.array, kind == b"vu", &codes[done], cache, positions)
+        done += chunk.array.length
     return result, list(positions)
 
 
-cdef code_chunk(chunk, double* codes, Cache cache, dict positions):
-    validity, bounds, data = chunk.buffers()
-    cdef const uint8_t* valid = NULL if validity is None else <uint8_t*><size_t>validity.address
-    cdef const int64_t* starts = <int64_t*><size_t>bounds.address
-    cdef const char* text = MASKS if data is None else <char*><size_t>data.address
-    cdef int64_t size = 0 if data is None else data.size, length, n_first
-    cdef Py_ssize_t i, first = chunk.offset, n = len(chunk)
+cdef code_chunk(const ArrowArray* chunk, bint has_views, double* codes, Cache cache, dict positions):
+    """A view is four numbers: the length, then the text or its start, its buffer and its place."""
+    cdef const uint8_t* valid = <const uint8_t*>chunk.buffers[0]
+    cdef const int64_t* starts = <const int64_t*>chunk.buffers[1]
+    cdef const int32_t* view
+    cdef const char** texts = <const char**>chunk.buffers + 2
+    cdef Py_ssize_t i, first = chunk.offset, stop = chunk.offset + chunk.length
+    cdef int64_t length, n_first
     cdef uint64_t mask, head, tail
     cdef const char* cell
     cdef Entry* entry
     with nogil:
-        for i in range(first, first + n):
-            cell, length = text + starts[i], starts[i + 1] - starts[i]
+        for i in range(first, stop):
             if valid and not valid[i >> 3] >> (i & 7) & 1:
                 codes[i - first] = NAN
                 continue
-            if starts[i] + 8 > size:  # A whole word cannot be read here.
-                codes[i - first] = look_up(positions, cell, length)
-                continue
+            if has_views:
+                view = <const int32_t*>starts + 4 * i
+                cell, length = <const char*>(view + 1), view[0]
+                if length > 12:
+                    cell = texts[view[2]] + view[3]
+            else:
+                cell, length = texts[0] + starts[i], starts[i + 1] - starts[i]
+                if starts[i] + 8 > starts[stop]:  # A whole word cannot be read here.
+                    codes[i - first] = look_up(positions, cell if length else MASKS, length)
+                    continue
             n_first = min(length, 8)
             mask = word(MASKS + 8 - n_first)
             head, tail = word(cell) & mask, word(cell + length - n_first) & mask
@@ -145,6 +178,22 @@ def recode(const double[:] cells, const double[::1] codes):
         for i in range(cells.shape[0]):
             cell = cells[i]
             recoded[i] = codes[<Py_ssize_t>cell] if 0 <= cell < n_codes else NAN
+    return result
+
+
+def places_among(const double[:] cells, const double[::1] ascending):
+    """The place of each cell among values that include it, or NaN if it is missing."""
+    cdef Py_ssize_t i, n, half, place
+    result = empty(cells.shape[0])
+    cdef double[::1] places = result
+    with nogil:
+        for i in range(cells.shape[0]):
+            place, n = 0, ascending.shape[0]
+            while n > 1:  # With no jump that depends on the cell.
+                half = n >> 1
+                place += half * <int>(cells[i] >= ascending[place + half])
+                n -= half
+            places[i] = place if cells[i] == cells[i] else NAN
     return result
 
 

@@ -1,5 +1,12 @@
 from libc.stdint cimport int32_t
 
+from splitwood._prefetch cimport prefetch
+
+cdef enum:
+    SHORT_STRIPE = 16  # For a row-major table, which is then read nearly in order.
+    LONG_STRIPE = 2048
+    LONGEST_ROW_FETCHED = 1024  # In bytes. The processor foresees longer ones itself.
+
 
 cdef struct ColumnView:
     const char* values
@@ -15,9 +22,21 @@ cdef class Matrix:
     cdef readonly bint has_sparse
     cdef bint is_array  # The columns are those of one array, `column_stride` bytes apart.
     cdef Py_ssize_t column_stride
+    cdef Py_ssize_t stripe  # The rows to read from each column before moving on to the next.
     cdef object owners
 
     cdef view_array(self, array)
+
+
+cdef inline void fetch_ahead(
+    const ColumnView* first, const ColumnView* last, Py_ssize_t start, Py_ssize_t j, Py_ssize_t n
+) noexcept nogil:
+    """While column j of n is read in a short stripe, fetch its share of a later stripe's rows."""
+    cdef Py_ssize_t offset, row = j, span = last.values - first.values
+    while 0 < span < min(first.stride, LONGEST_ROW_FETCHED) and row < SHORT_STRIPE:
+        for offset in range(0, span + 64, 64):
+            prefetch(first.values + (start + 2 * SHORT_STRIPE + row) * first.stride + offset)
+        row += n
 
 
 cdef inline double stored(const ColumnView* column, Py_ssize_t i) noexcept nogil:

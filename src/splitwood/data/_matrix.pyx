@@ -17,7 +17,7 @@ cdef class Matrix:
         cdef ColumnView* view
         self.is_array = hasattr(columns, "ndim")
         self.owners = columns if self.is_array else tuple(columns)
-        self.n_rows = n_rows
+        self.n_rows, self.stripe = n_rows, LONG_STRIPE
         self.n_columns = len(self.owners)
         self.columns = <ColumnView*>PyMem_Calloc(self.n_columns + 1, sizeof(ColumnView))
         if self.columns == NULL:
@@ -43,6 +43,8 @@ cdef class Matrix:
             if view.n_stored:
                 view.values = <const char*>&values[0]
                 view.stride = values.strides[0]
+                if view.stride > <Py_ssize_t>sizeof(double):
+                    self.stripe = SHORT_STRIPE
 
     cdef view_array(self, array):
         cdef Py_buffer buffer

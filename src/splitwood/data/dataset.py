@@ -11,7 +11,7 @@ from splitwood.data.frames import as_frame, as_series
 from splitwood.data.hashing import hash_rows
 from splitwood.data.infer import Scale, Scales, infer_column, read_inputs
 from splitwood.data.outcomes import check_aligned, name_of, read_outcomes, read_target
-from splitwood.data.repeats import Repeats, one_number
+from splitwood.data.repeats import Repeats, cells_among, one_number
 from splitwood.data.schema import MAX_COLUMNS, MAX_ROWS, Schema
 from splitwood.data.series import Cells, Series, cells_at
 from splitwood.data.table import Table, encode
@@ -52,7 +52,7 @@ class Sample:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return np.flatnonzero(self.weight)
+        return np.flatnonzero(self.weight != 0)
 
     def weighted(self, weight: np.ndarray) -> "Sample":
         return Sample(self.table, self.y, weight)
@@ -85,20 +85,18 @@ class Sample:
     @cached_property
     def repeats(self) -> Repeats:
         """Which of `rows` are alike, and why."""
-        rows, columns = self.rows, [self.table.columns[j] for j in self.table.inputs]
+        columns = [self.table.columns[j] for j in self.table.inputs]
+        rows = None if len(self.rows) == len(self.y) else self.rows
+        hashes, y = hash_rows(columns, len(self.y)), one_number(self.target.recorded(self.y))
         return Repeats(
-            hash_rows(columns, len(self.y))[rows],
-            [partial(_cells_among, cells, rows) for cells in columns],
-            one_number(self.target.recorded(self.y))[rows],
-            self.weight[rows],
+            cells_among(hashes, rows, None),
+            [partial(cells_among, cells, rows) for cells in columns],
+            cells_among(y, rows, None),
+            cells_among(self.weight, rows, None),
         )
 
     def class_totals(self) -> np.ndarray:
         return np.bincount(self.y, self.weight, self.n_classes)[: self.n_classes]
-
-
-def _cells_among(cells: Cells | None, rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    return cells_at(cells, rows[chosen])
 
 
 @dataclass(frozen=True)
@@ -149,6 +147,8 @@ class Dataset(Sample):
         if self.is_frequency_table:
             return float(weight.sum())
         originals = self.repeats.originals
+        if originals is None and weight.min() == weight.max():
+            return float(len(weight))
         weight = np.sort(weight if originals is None else np.bincount(originals, weight))
         return float(weight.sum() ** 2 / (weight**2).sum())
 

@@ -139,7 +139,7 @@ def as_series(column: Any, name: str, known: dict[str, int] | None = None) -> Se
     if _is(column, "pandas", "Series") or _is(column, "pandas", "Index"):
         return _from_pandas(sys.modules["pandas"].Series(column, copy=False).array, name, known)
     if _is(column, "polars", "Series"):
-        return _from_polars(column, name)
+        return _from_polars(column, name, known)
     if _is(column, "pyarrow", "Array") or _is(column, "pyarrow", "ChunkedArray"):
         return _from_arrow(column, name)
     array = _as_array(column)
@@ -191,21 +191,22 @@ def _from_arrow(column: Any, name: str) -> Series:
     return _from_polars(pl.Series(column), name)
 
 
-def _from_polars(column: Any, name: str) -> Series:
+def _from_polars(column: Any, name: str, known: dict[str, int] | None = None) -> Series:
     import polars as pl
 
     dtype = column.dtype
-    if dtype in (pl.String, pl.Categorical, pl.Enum):
-        ordered = dtype == pl.Enum
-        if not ordered:
-            text = column.cast(pl.String)
-            column = text.cast(pl.Enum(text.drop_nulls().unique()))
+    if dtype == pl.String:
+        return Series(name, "text", *code_texts(column, known), untyped=True)
+    if dtype == pl.Categorical:
+        return Series(name, "text", *code_texts(column.cast(pl.String), known))
+    if dtype == pl.Enum:
         codes = column.to_physical().cast(pl.Float64).to_numpy()
-        labels = column.dtype.categories.to_list()
-        return Series(name, "text", codes, labels, ordered, ordered, untyped=dtype == pl.String)
+        return Series(name, "text", codes, dtype.categories.to_list(), declared=True, ordered=True)
     if dtype == pl.Boolean:
         return from_array(name, column.fill_null(False).to_numpy(), column.is_null().to_numpy())
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
+        if not column.has_nulls():
+            return from_array(name, column.to_numpy())
         return from_array(name, column.fill_null(0).to_numpy(), column.is_null().to_numpy())
     if zone := getattr(dtype, "time_zone", None):
         return replace(from_array(name, column.to_numpy()), zone=ZoneInfo(zone))

@@ -7,11 +7,13 @@ are to be expected.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from splitwood.data._hashing import count_equal
 from splitwood.data.hashing import hash_cells, hash_rows
+from splitwood.data.series import Cells, cells_at, dense
 
 # Chance is ruled out where it accounts for less than this share of what is seen.
 CHANCE_SHARE = 0.25
@@ -22,7 +24,7 @@ FINE_TARGET = 0.01  # Two rows agree less often than this on a target that is a 
 NEGLIGIBLE = 1e-6
 MOST_ROWS_PROBED, MOST_COLUMNS_PROBED = 20_000, 16
 
-Column = Callable[[np.ndarray], np.ndarray]  # Its cells in the given rows.
+Column = Callable[[np.ndarray | None], np.ndarray]  # Its cells in the given rows, or in all.
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,15 @@ class Repeats:
     @cached_property
     def order(self) -> np.ndarray:
         """The rows in an order that follows from their content."""
-        order = np.argsort(self.hashes)
-        if np.diff(self.hashes[order]).all():
-            return order
-        return np.lexsort((self.weight, self.y, self.hashes))
+        # Sorting is far quicker than finding an order, so the last bits give way to the row.
+        last_bits = np.uint64(2 ** len(self.y).bit_length() - 1)
+        keys = np.sort(self.hashes & ~last_bits | np.arange(len(self.y), dtype=np.uint64))
+        order = (keys & last_bits).view(np.int64)
+        if (ties := (keys[1:] ^ keys[:-1]) <= last_bits).any():
+            places = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
+            tied = order[places]
+            order[places] = tied[np.lexsort((self.weight[tied], self.y[tied], self.hashes[tied]))]
+        return order
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -54,7 +61,8 @@ class Repeats:
     @cached_property
     def originals(self) -> np.ndarray | None:
         """A code for each row, in which only copies agree; None if there are no copies."""
-        if np.diff(np.sort(self.hashes)).all():  # Far quicker than finding their order.
+        ordered = np.sort(self.hashes)
+        if (ordered[1:] != ordered[:-1]).all():
             return None
         n, sizes = len(self.y), self._sizes
         if self._targets_differ(sizes):
@@ -96,7 +104,12 @@ class Repeats:
     def with_target(self) -> "Repeats":
         """With the target as one more input."""
         hashes = self.hashes + hash_cells(self.y, len(self.columns))
-        return Repeats(hashes, [*self.columns, self.y.take], np.zeros(len(self.y)), self.weight)
+        return Repeats(
+            hashes,
+            [*self.columns, partial(cells_among, self.y, None)],
+            np.zeros(len(self.y)),
+            self.weight,
+        )
 
     def _targets_differ(self, sizes: np.ndarray) -> bool:
         """Whether they do within patterns of these sizes, nearly as often as in unrelated rows."""
@@ -113,7 +126,7 @@ class Repeats:
     @cached_property
     def _input_agreement(self) -> float:
         """The chance that two rows agree in all inputs, if those are independent."""
-        rows, chance = self.order[self._starts[:MOST_ROWS_PROBED]], 1.0
+        rows, chance = np.sort(self.order[self._starts[:MOST_ROWS_PROBED]]), 1.0
         for column in self.columns:
             values, counts = np.unique(column(rows), return_counts=True)
             are_codes = (
@@ -133,17 +146,20 @@ class Repeats:
         """
         rows, sizes, estimates = self.order[self._starts[patterns]], self._sizes[patterns], []
         for j in range(0, len(self.columns), len(self.columns) // MOST_COLUMNS_PROBED + 1):
-            cells = hash_cells(self.columns[j](np.arange(len(self.y))), j)
-            neighbours = _count_equal(self.hashes - cells, rows) - sizes
-            alike = _count_equal(cells, rows)
+            cells = hash_cells(self.columns[j](None), j)
+            neighbours = count_equal(self.hashes - cells, rows) - sizes
+            alike = count_equal(cells, rows)
             estimates.append(neighbours * (alike - sizes) / np.maximum(len(self.y) - alike, 1))
         return np.mean(estimates, axis=0)
 
 
-def _count_equal(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """For each of the rows, how many of all have its key."""
-    ordered = np.sort(keys)
-    return np.searchsorted(ordered, keys[rows], "right") - np.searchsorted(ordered, keys[rows])
+def cells_among(
+    cells: Cells | None, rows: np.ndarray | None, chosen: np.ndarray | None
+) -> np.ndarray:
+    """A `Column` of these rows of the table, or of all."""
+    if rows is not None:
+        chosen = rows if chosen is None else rows[chosen]
+    return dense(cells) if chosen is None else cells_at(cells, chosen)
 
 
 def one_number(y: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitwood.data._codes import code_objects, exact_floats, recode
+from splitwood.data._codes import code_objects, exact_floats, places_among, recode
 from splitwood.data.schema import Unit, show_datetime, show_label, to_microseconds
 from splitwood.data.zones import from_clock
 from splitwood.errors import SplitwoodError
@@ -69,9 +69,9 @@ class Series:
         if self.labels is not None:
             return self
         values = self.values
-        distinct = np.unique(values[~np.isnan(values)])
-        codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
-        return replace(self, cells=codes, labels=distinct.tolist())
+        distinct = np.unique(values)
+        distinct = distinct[~np.isnan(distinct)]
+        return replace(self, cells=places_among(values, distinct), labels=distinct.tolist())
 
     def texts(self) -> list[str]:
         """The labels as the text by which levels are matched."""

@@ -47,15 +47,20 @@ def gather(pieces, Py_ssize_t n_inputs, dtype):
     return candidates, b"".join([parts for _, parts in pieces])
 
 
-def best_of(const int32_t[:] group, const double[:] worth, Py_ssize_t n_groups):
-    """The position of each group's worthiest, or -1."""
-    ranking = np.full(n_groups, -1, np.int64)
-    cdef int64_t[::1] ranked = ranking
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(group.shape[0]):
-            rank(&ranked[group[i]], 1, worth, i)
-    return ranking
+def best_of_each_input(candidates, worths):
+    """The worth of each input's best candidate in each node, and minus infinity for others."""
+    cdef const Candidate* found = <Candidate*>records_in(candidates, sizeof(Candidate))
+    worths = np.array(worths, np.float64)
+    cdef double[::1] worth = worths
+    cdef Py_ssize_t i, best = 0
+    for i in range(worth.shape[0]):
+        if not i or found[i].node != found[best].node or found[i].input != found[best].input:
+            best = i
+        elif beats(worth[i], worth[best]) or not worth[best] > -INFINITY:
+            worth[best], best = -INFINITY, i
+        else:
+            worth[i] = -INFINITY
+    return worths
 
 
 cdef inline void rank(

@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 
-from splitwood.grow._lists cimport Block, Segment
+from splitwood.grow._lists cimport Block, Entry, Move, Segment
 from splitwood.grow._state cimport State
 
 
@@ -10,6 +10,13 @@ cdef enum Sums:
     RESIDUALS
     EVENTS
     BRANCHES
+
+
+# The codes of some inputs, and where their bins lie in a plane of `n_bins`.
+cdef struct Columns:
+    const uint8_t* cells
+    const int32_t* offsets
+    Py_ssize_t stride, n, n_bins
 
 
 cdef class CodedBlock(Block):
@@ -25,10 +32,26 @@ cdef class CodedBlock(Block):
     cdef uint8_t[::1] is_seen  # By bin: whether it may hold rows.
     cdef Sums sums
 
-    cdef make_room(self, Py_ssize_t n_planes)
+    # The class counts of the frontier's large nodes. Those of a node's largest child are the
+    # node's own less its other rows', which is exact only for whole numbers.
+    cdef double[:, :, ::1] kept, spare
+    cdef int32_t[::1] kept_at, next_kept_at  # By node: its place in `kept`, or -1.
+    cdef Py_ssize_t n_kept, fewest_kept
+    cdef Entry[::1] others
+
+    cdef begin(self, frontier, Py_ssize_t n_planes)
+    cdef Py_ssize_t list_others(
+        self, const Segment* node, const uint16_t* branch, Py_ssize_t largest
+    ) noexcept nogil
     cdef Py_ssize_t place_of(self, int32_t input) noexcept nogil
+    cdef Columns columns(self, Py_ssize_t first, Py_ssize_t stop) noexcept nogil
     cdef void count(
-        self, const State* state, const Segment* node, Py_ssize_t first, Py_ssize_t stop,
-        const uint16_t* branch,
+        self, const State* state, const Segment* node, Py_ssize_t first, Py_ssize_t stop
+    ) noexcept nogil
+    cdef void count_branches(
+        self, const State* state, const Segment* node, const uint16_t* branch, const double* routed
+    ) noexcept nogil
+    cdef void mark(
+        self, const Segment* node, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t width
     ) noexcept nogil
     cdef int read(self, State* state, Py_ssize_t j) except -1 nogil

@@ -1,10 +1,10 @@
 """A block of coded inputs. One pass over a node's rows makes the histograms of them all."""
 
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from splitwood._prefetch cimport prefetch
 from splitwood.grow._lists cimport (
-    CLASS_SHIFT, RANK_SHIFT, UNROUTED, Entry, class_of, rank_of, slot_of,
+    CLASS_SHIFT, RANK_SHIFT, UNROUTED, class_of, rank_of, slot_of,
 )
 from splitwood.grow._state cimport POISSON, clear, copy, reserve
 from splitwood.trees._routing cimport PRIMARY, UNKNOWN, Split, branch_for, splits_in
@@ -14,15 +14,9 @@ import numpy as np
 from splitwood.grow._lists import SEGMENT
 
 cdef enum:
-    AHEAD = 12  # Rows.
+    AHEAD = 32  # Rows.
+    ROWS_A_KEPT_SUM = 4
     N_CODES = 256
-
-
-# The codes of some inputs, and where their bins lie in a plane.
-cdef struct Columns:
-    const uint8_t* cells
-    const int32_t* offsets
-    Py_ssize_t stride, n
 
 
 def all_rows(codes, const int32_t[::1] classes):
@@ -45,7 +39,8 @@ cdef class CodedBlock(Block):
         self.cells, self.stride = &cells[0, 0], cells.strides[0]
         self.offsets = np.append(0, codes.n_values + 1).cumsum(dtype=np.int32)
         self.n_bins = self.offsets[self.inputs.shape[0]]
-        self.planes, self.is_seen = np.zeros((1, 1)), np.zeros(self.n_bins, np.uint8)
+        self.is_seen = np.zeros(self.n_bins, np.uint8)
+        self.planes = self.kept = self.spare = self.kept_at = None
 
     def __reduce__(self):
         return CodedBlock, (Block(*super().__reduce__()[1]), self.codes)
@@ -58,9 +53,7 @@ cdef class CodedBlock(Block):
         """By input, the weight of the table's rows at each of its values, and of those without."""
         totals = np.zeros(self.n_bins)
         cdef double[::1] plane = totals
-        cdef Columns columns = Columns(
-            self.cells, &self.offsets[0], self.stride, self.inputs.shape[0]
-        )
+        cdef Columns columns = self.columns(0, self.inputs.shape[0])
         cdef Py_ssize_t row
         with nogil:
             for row in range(weight.shape[0]):
@@ -74,13 +67,16 @@ cdef class CodedBlock(Block):
         cdef const double[:, ::1] values = self.codes.values
         cdef uint16_t[::1] branch = slots.branch
         cdef bint unweighted = slots.unweighted
-        cdef Py_ssize_t s, i, j, code, n_codes, n_splits = len(splits)
+        cdef Py_ssize_t s, i, j, code, n_codes, last, n_splits = len(splits)
         cdef const Segment* node
         cdef const Entry* entries
         cdef const uint8_t* cells
         cdef int32_t taken
         cdef uint16_t[N_CODES] branch_of
         cdef double[N_CODES][2] totals  # Two for each, so that additions overlap.
+        cdef int32_t[N_CODES] counts
+        cdef Py_ssize_t stride = self.stride
+        cdef Entry entry
         with nogil:
             for s in range(n_splits):
                 j = self.place_of(table[s].input) if table[s].role == PRIMARY else -1
@@ -88,24 +84,64 @@ cdef class CodedBlock(Block):
                     continue
                 node, n_codes = self.find(0, table[s].node), self.offsets[j + 1] - self.offsets[j]
                 entries, cells = self.entries + node.start, self.cells + j
+                last = self.n_entries - node.start - 1
                 for code in range(n_codes):
                     taken = branch_for(&table[s], &points[0], &branches[0], values[j, code])
                     branch_of[code] = UNROUTED if taken == UNKNOWN else taken
-                    totals[code][0] = totals[code][1] = 0
+                    totals[code][0] = totals[code][1] = counts[code] = 0
                 for i in range(node.size):
-                    code = cells[rank_of(entries[i]) * self.stride]
-                    branch[slot_of(entries[i])] = branch_of[code]
-                    totals[code][i & 1] += 1 if unweighted else weight[slot_of(entries[i])]
+                    prefetch(cells + rank_of(entries[min(i + 2 * AHEAD, last)]) * stride)
+                    entry = entries[i]
+                    code = cells[rank_of(entry) * stride]
+                    branch[slot_of(entry)] = branch_of[code]
+                    if unweighted:
+                        counts[code] += 1
+                    else:
+                        totals[code][i & 1] += weight[slot_of(entry)]
                 for code in range(n_codes):
                     if branch_of[code] != UNROUTED:
                         routed[first_child[node.node] + branch_of[code]] += (
-                            totals[code][0] + totals[code][1]
+                            totals[code][0] + totals[code][1] + counts[code]
                         )
 
-    cdef make_room(self, Py_ssize_t n_planes):
-        """There is one more, for the squares of missing rows' residuals."""
-        if n_planes >= self.planes.shape[0]:
+    cdef make_room(self, Move move):
+        Block.make_room(self, move)
+        self.next_kept_at = np.full(move.open_slots.shape[0], -1, np.int32)
+
+    cdef void deal(self, Move move) noexcept nogil:
+        self.n_kept = hand_down(self, move) if self.n_kept and not move.has_copies else 0
+        self.kept, self.spare = self.spare, self.kept
+        self.kept_at, self.next_kept_at = self.next_kept_at, self.kept_at
+        Block.deal(self, move)
+
+    cdef begin(self, frontier, Py_ssize_t n_planes):
+        """There is one more plane, for what has no place in the statistics."""
+        if self.planes is None or n_planes >= self.planes.shape[0]:
             self.planes = np.zeros((n_planes + 1, self.n_bins))
+        if self.kept_at is None:
+            self.kept_at = np.full(len(frontier.root), -1, np.int32)
+        if self.kept is None and frontier.unweighted and not len(frontier.residual):
+            shape = frontier.stats.shape[1], self.n_bins
+            self.fewest_kept = ROWS_A_KEPT_SUM * shape[0] * shape[1] // self.inputs.shape[0]
+            self.kept, self.spare = np.empty((2, self.n_entries // self.fewest_kept + 1, *shape))
+            self.others = np.empty(self.n_entries + 1, np.uint64)
+
+    cdef Columns columns(self, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+        return Columns(
+            self.cells + first, &self.offsets[first], self.stride, stop - first, self.n_bins
+        )
+
+    cdef Py_ssize_t list_others(
+        self, const Segment* node, const uint16_t* branch, Py_ssize_t largest
+    ) noexcept nogil:
+        """Put the node's entries that are not in that branch into `others`."""
+        cdef const Entry* entries = self.entries + node.start
+        cdef Entry* others = &self.others[0]
+        cdef Py_ssize_t i, n = 0
+        for i in range(node.size):
+            others[n] = entries[i]
+            n += branch[slot_of(entries[i])] != largest
+        return n
 
     cdef Py_ssize_t place_of(self, int32_t input) noexcept nogil:
         """-1 if the input is not in the block."""
@@ -117,56 +153,78 @@ cdef class CodedBlock(Block):
         return first if self.inputs[first] == input else -1
 
     cdef void count(
-        self, const State* state, const Segment* node, Py_ssize_t first, Py_ssize_t stop,
-        const uint16_t* branch,
+        self, const State* state, const Segment* node, Py_ssize_t first, Py_ssize_t stop
     ) noexcept nogil:
-        """The inputs at the places from `first` up to `stop`, each of which must then be read.
-
-        With `branch`, the weights in each branch take the place of the statistics.
-        """
-        cdef Columns columns = Columns(
-            self.cells + first, &self.offsets[first], self.stride, stop - first
-        )
-        cdef const Entry* entries = self.entries + node.start
-        cdef double* planes = &self.planes[0, 0]
-        cdef uint8_t* is_seen = &self.is_seen[0]
-        cdef Py_ssize_t i, j, row, slot, size = self.n_bins, n = node.size
-        cdef Py_ssize_t third = 2 if state.width == 3 else self.planes.shape[0] - 1
-        cdef bint wants_squares = state.width == 3 or (
-            self.has_gaps and not state.settings.place_missing
-        )
-        cdef double weight
-        cdef Sums sums = BRANCHES if branch != NULL else CLASSES if state.residual == NULL else (
+        """The inputs at the places from `first` up to `stop`, each of which must then be read."""
+        cdef Py_ssize_t k, start = self.offsets[first], size = self.offsets[stop] - start
+        cdef Py_ssize_t at = self.kept_at[node.node], third = -1
+        self.mark(node, first, stop, state.width)
+        self.sums = CLASSES if state.residual == NULL else (
             EVENTS if state.settings.impurity == POISSON else RESIDUALS
         )
-        self.sums = sums
-        for i in range(n):
-            prefetch(columns.cells + rank_of(entries[min(i + AHEAD, n - 1)]) * columns.stride)
-            row, slot = rank_of(entries[i]), slot_of(entries[i])
-            weight = 1.0 if state.weight == NULL else state.weight[slot]
-            if sums == CLASSES:
-                add(columns, planes + class_of(entries[i]) * size, row, weight)
-            elif sums == BRANCHES:
-                if branch[slot] != UNROUTED:
-                    add(columns, planes + branch[slot] * size, row, weight)
-            elif sums == EVENTS:
-                add(columns, planes, row, weight)
-                add(columns, planes + size, row, state.residual[2 * slot])
-                add(columns, planes + 2 * size, row, state.residual[2 * slot + 1])
-            else:
-                add(columns, planes, row, weight)
-                add(columns, planes + size, row, state.residual[slot])
-                if wants_squares:
-                    add(columns, planes + third * size, row, state.residual[slot] ** 2 / weight)
+        if at >= 0:
+            for k in range(self.kept.shape[1]):
+                memcpy(&self.planes[k, start], &self.kept[at, k, start], size * sizeof(double))
+            return
+        if state.width == 3:
+            third = 2
+        elif self.has_gaps and not state.settings.place_missing:  # Their squares are needed.
+            third = self.planes.shape[0] - 1
+        add_rows(
+            self.columns(first, stop), &self.planes[0, 0], self.sums, self.entries + node.start,
+            node.size, self.n_entries - node.start, state.weight, state.residual, NULL, third,
+        )
+        if (
+            self.kept is not None and state.weight == NULL and size == self.n_bins
+            and node.size >= self.fewest_kept
+        ):
+            at = self.kept_at[node.node] = self.n_kept
+            memcpy(&self.kept[at, 0, 0], &self.planes[0, 0], self.kept.strides[0])
+            self.n_kept += 1
 
-        size = self.offsets[stop] - self.offsets[first]
-        if n * columns.n > size * state.width:  # It is quicker to read every bin.
+    cdef void count_branches(
+        self, const State* state, const Segment* node, const uint16_t* branch, const double* routed
+    ) noexcept nogil:
+        """The same for all inputs, with the weight in each branch in place of the statistics."""
+        cdef Columns columns = self.columns(0, self.inputs.shape[0])
+        cdef Py_ssize_t i, b, n, largest = 0, at = self.kept_at[node.node]
+        self.mark(node, 0, columns.n, state.width)
+        self.sums = BRANCHES
+        if at < 0:
+            add_rows(
+                columns, &self.planes[0, 0], BRANCHES, self.entries + node.start, node.size,
+                self.n_entries - node.start, state.weight, NULL, branch, self.planes.shape[0] - 1,
+            )
+            return
+        for b in range(state.width):
+            largest = b if routed[b] > routed[largest] else largest
+        n = self.list_others(node, branch, largest)
+        add_rows(
+            columns, &self.planes[0, 0], BRANCHES, &self.others[0], n, n, NULL, NULL, branch, largest
+        )
+        cdef double* rest = &self.planes[largest, 0]
+        for i in range(self.n_bins):
+            rest[i] = -rest[i]
+        for b in range(state.width):
+            if b != largest:
+                add_plane(rest, -1, &self.planes[b, 0], self.n_bins)
+        for b in range(self.kept.shape[1]):
+            add_plane(rest, 1, &self.kept[at, b, 0], self.n_bins)
+
+    cdef void mark(
+        self, const Segment* node, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t width
+    ) noexcept nogil:
+        cdef Columns columns = self.columns(first, stop)
+        cdef Py_ssize_t i, j, size = self.offsets[stop] - self.offsets[first]
+        cdef uint8_t* is_seen = &self.is_seen[0]
+        cdef const uint8_t* codes
+        if node.size * columns.n > size * width:  # It is quicker to read every bin.
             memset(is_seen + self.offsets[first], 1, size)
             return
-        for i in range(n):
-            row = rank_of(entries[i]) * columns.stride
+        for i in range(node.start, node.start + node.size):
+            codes = columns.cells + rank_of(self.entries[i]) * columns.stride
             for j in range(columns.n):
-                is_seen[columns.offsets[j] + columns.cells[row + j]] = 1
+                is_seen[columns.offsets[j] + codes[j]] = 1
 
     cdef int read(self, State* state, Py_ssize_t j) except -1 nogil:
         """Move the histogram of the input at this place into the state."""
@@ -197,6 +255,8 @@ cdef class CodedBlock(Block):
 
         cdef bint has_missing = n and ranks[n - 1] == n_codes - 1
         state.n_bins = n - has_missing
+        cell = planes + (self.planes.shape[0] - 1) * size + n_codes - 1
+        state.missing_squares, cell[0] = cell[0], 0
         if self.sums == BRANCHES:
             return 0
         if has_missing:
@@ -204,9 +264,82 @@ cdef class CodedBlock(Block):
         else:
             clear(state, stats)
         copy(state, state.missing, stats)
-        cell = planes + (self.planes.shape[0] - 1) * size + n_codes - 1
-        state.missing_squares, cell[0] = stats[2] if width == 3 else cell[0], 0
+        if width == 3:
+            state.missing_squares = stats[2]
         return 0
+
+
+cdef Py_ssize_t hand_down(CodedBlock block, Move move) noexcept nogil:
+    """Keep the counts of each large child that has most of its parent's rows, and of its twin."""
+    cdef Py_ssize_t s, b, at, n, first, largest, n_children, n_kept = 0
+    cdef Py_ssize_t size = block.kept.shape[1] * block.n_bins
+    cdef const int32_t* n_slots
+    cdef const Segment* node
+    cdef double* own
+    for s in range(block.n_segments):
+        node, largest = block.segments + s, 0
+        at, n_children = block.kept_at[node.node], move.n_children[node.node]
+        if at < 0 or not n_children:
+            continue
+        first = move.first_child[node.node]
+        n_slots = &move.open_slots[first]
+        for b in range(n_children):
+            largest = b if n_slots[b] > n_slots[largest] else largest
+        if n_slots[largest] < max(block.fewest_kept, node.size // 2):
+            continue
+        own, block.next_kept_at[first + largest] = &block.spare[n_kept, 0, 0], n_kept
+        memset(own + size, 0, size * sizeof(double))
+        n = block.list_others(node, &move.branch[0], largest)
+        add_rows(
+            block.columns(0, block.inputs.shape[0]), own + size, CLASSES, &block.others[0], n, n,
+            NULL, NULL, NULL, -1,
+        )
+        memcpy(own, &block.kept[at, 0, 0], size * sizeof(double))
+        add_plane(own, -1, own + size, size)
+        n_kept += 1
+        if n_children == 2 and n_slots[1 - largest] >= block.fewest_kept:
+            block.next_kept_at[first + 1 - largest] = n_kept
+            n_kept += 1
+    return n_kept
+
+
+cdef inline void add_rows(
+    Columns columns, double* planes, Sums sums, const Entry* entries, Py_ssize_t n,
+    Py_ssize_t n_readable, const double* weights, const double* residual, const uint16_t* branch,
+    Py_ssize_t extra,
+) noexcept nogil:
+    """The `extra` plane takes unrouted rows; or squares of residuals, unless it is -1."""
+    cdef Py_ssize_t i, row, slot, size = columns.n_bins
+    cdef const uint8_t* ahead
+    cdef double weight
+    for i in range(n):
+        ahead = columns.cells + rank_of(entries[min(i + AHEAD, n_readable - 1)]) * columns.stride
+        prefetch(ahead)
+        prefetch(ahead + columns.n - 1)
+        row, slot = rank_of(entries[i]), slot_of(entries[i])
+        weight = 1.0 if weights == NULL else weights[slot]
+        if sums == CLASSES:
+            add(columns, planes + class_of(entries[i]) * size, row, weight)
+        elif sums == BRANCHES:
+            slot = extra if branch[slot] == UNROUTED else branch[slot]
+            add(columns, planes + slot * size, row, weight)
+        elif sums == EVENTS:
+            add(columns, planes, row, weight)
+            add(columns, planes + size, row, residual[2 * slot])
+            add(columns, planes + 2 * size, row, residual[2 * slot + 1])
+        else:
+            add(columns, planes, row, weight)
+            add(columns, planes + size, row, residual[slot])
+            if extra >= 0:
+                add(columns, planes + extra * size, row, residual[slot] * residual[slot] / weight)
+
+
+cdef inline void add_plane(
+    double* plane, double sign, const double* other, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(size):
+        plane[i] += sign * other[i]
 
 
 cdef inline void add(Columns columns, double* plane, Py_ssize_t row, double term) noexcept nogil:

@@ -1,75 +1,69 @@
-"""Finding the inputs of few values, and writing each of their cells as its value's rank."""
+"""Numbering the values of inputs that have few."""
 
 from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
-from splitwood.data._matrix cimport ColumnView, Matrix, stored
-from splitwood.grow._sorting cimport STRIPE, key_of
+from splitwood.data._matrix cimport ColumnView, Matrix, fetch_ahead, stored
 
 import numpy as np
 
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
 
 
-cdef inline Py_ssize_t find(const uint64_t* keys, int bits, uint64_t key) noexcept nogil:
-    """The place of the key in a hash table, or of the gap where it belongs."""
-    cdef Py_ssize_t place = ((key ^ key >> 32) * GOLDEN) >> (64 - bits)
-    while keys[place] != key and keys[place]:
-        place = (place + 1) & ((1 << bits) - 1)
-    return place
+def number_values(
+    Matrix matrix, const int32_t[::1] inputs, int most, uint8_t[:, ::1] codes, Py_ssize_t first
+):
+    """Fill `codes`, for the rows from `first` on, with numbers in order of appearance.
 
-
-def distinct_values(Matrix matrix, const int32_t[::1] inputs, int most):
-    """For each input: its values, ascending and then NaN; how many they are, with a missing value
-    as one; and whether it has that one. The count stops once it passes `most`."""
-    cdef int bits = int(4 * most).bit_length()
-    cdef uint64_t[:, ::1] tables = np.zeros((inputs.shape[0], 1 << bits), np.uint64)
-    found, sizes = np.full((inputs.shape[0], most + 1), np.nan), np.zeros(inputs.shape[0], np.int32)
+    Returns each input's values by number, then NaN; and their count, which stops once it passes
+    `most`. Values differ here if their bits do.
+    """
+    cdef Py_ssize_t n = inputs.shape[0], n_few = n, start = first, stop = first + codes.shape[0]
+    cdef Py_ssize_t j, i, place, mask = 2 ** int(8 * most).bit_length() - 1
+    found, sizes = np.full((n, most + 1), np.nan), np.zeros(n, np.int32)
     cdef double[:, ::1] values = found
     cdef int32_t[::1] size = sizes
-    cdef Py_ssize_t j, i, place, start = 0, n_few = inputs.shape[0]
+    # Hash tables of one more than each number, so that zero is a gap.
+    cdef uint8_t[:, ::1] tables = np.zeros((n, mask + 1), np.uint8)
     cdef ColumnView column
-    cdef uint64_t* keys
-    cdef uint64_t key
+    cdef uint8_t* table
+    cdef uint8_t* out
+    cdef uint64_t* known
+    cdef uint64_t bits
+    cdef double value
     with nogil:
-        while start < matrix.n_rows and n_few:
-            for j in range(inputs.shape[0]):
-                column, keys = matrix.columns[inputs[j]], &tables[j, 0]
-                for i in range(start, min(start + STRIPE, matrix.n_rows) * (size[j] <= most)):
-                    key = key_of(stored(&column, i))
-                    place = find(keys, bits, key)
-                    if keys[place] != key:
-                        keys[place], values[j, size[j]] = key, stored(&column, i)
+        while start < stop and n_few:
+            for j in range(n):
+                fetch_ahead(matrix.columns + inputs[0], matrix.columns + inputs[n - 1], start, j, n)
+                if size[j] > most:
+                    continue
+                column, out = matrix.columns[inputs[j]], &codes[start - first, j]
+                table, known = &tables[j, 0], <uint64_t*>&values[j, 0] - 1
+                for i in range(start, min(start + matrix.stripe, stop)):
+                    value = stored(&column, i)
+                    memcpy(&bits, &value, 8)
+                    place = ((bits ^ bits >> 32) * GOLDEN >> 48) & mask
+                    while table[place] and known[table[place]] != bits:
+                        place = (place + 1) & mask
+                    if not table[place]:
                         size[j] += 1
                         if size[j] > most:
                             n_few -= 1
                             break
-            start += STRIPE
-    found.sort()
-    return found, sizes, np.isnan(found[np.arange(len(sizes)), sizes - 1])
+                        table[place], known[size[j]] = size[j], bits
+                    out[0] = table[place] - 1
+                    out += n
+            start += matrix.stripe
+    return found, sizes
 
 
-def write_codes(
-    Matrix matrix, const int32_t[::1] inputs, const double[:, ::1] values,
-    const int32_t[::1] n_values, uint8_t[:, ::1] codes, Py_ssize_t start, Py_ssize_t stop,
-):
-    """For the rows from `start` up to `stop`. A missing value comes after the `n_values`."""
-    cdef int bits = int(4 * (values.shape[1] - 1)).bit_length()
-    cdef uint64_t[:, ::1] tables = np.zeros((inputs.shape[0], 1 << bits), np.uint64)
-    cdef uint8_t[:, ::1] ranks = np.empty((inputs.shape[0], 1 << bits), np.uint8)
-    cdef Py_ssize_t j, i, place, width = codes.shape[1]
-    cdef ColumnView column
-    cdef const uint64_t* keys
-    cdef const uint8_t* rank
-    cdef uint8_t* out
+def renumber(uint8_t[:, ::1] codes, const uint8_t[:, ::1] numbers):
+    """Give each code its entry in its input's row of `numbers`."""
+    cdef Py_ssize_t i, j, n = codes.shape[1], width = numbers.shape[1]
+    cdef const uint8_t* first = &numbers[0, 0]
+    cdef uint8_t* row
     with nogil:
-        for j in range(width):
-            for i in range(n_values[j] + 1):
-                place = find(&tables[j, 0], bits, key_of(values[j, i]))
-                tables[j, place], ranks[j, place] = key_of(values[j, i]), i
-        while start < stop:
-            for j in range(width):
-                column, out = matrix.columns[inputs[j]], &codes[0, j]
-                keys, rank = &tables[j, 0], &ranks[j, 0]
-                for i in range(start, min(start + STRIPE, stop)):
-                    out[i * width] = rank[find(keys, bits, key_of(stored(&column, i)))]
-            start += STRIPE
+        for i in range(codes.shape[0]):
+            row = &codes[i, 0]
+            for j in range(n):
+                row[j] = first[j * width + row[j]]

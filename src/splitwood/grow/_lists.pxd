@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 # An entry packs the rank of a value (27 bits), a class (10) and a slot (27). Sorting entries
 # sorts by value, and a scan reads nothing else unless there are weights.
@@ -27,12 +27,34 @@ cdef struct Segment:
     int32_t zero_rank
 
 
+cdef class Move:
+    cdef const uint16_t[::1] branch
+    cdef const uint8_t[::1] sides  # `branch` as bits, for so many slots that it saves cache.
+    cdef const int32_t[::1] first_child, n_children
+    cdef const double[::1] share
+    cdef const int32_t[::1] open_slots  # By child: its number of slots if it may split, else zero.
+    # If slots are numbered anew: by slot, its place in its child; by child, its first slot.
+    cdef const int32_t[::1] place, first_slot
+    cdef readonly bint has_copies
+
+
 cdef class Block:
     cdef readonly object entry_array, segment_array
     cdef Entry* entries
     cdef Segment* segments
     cdef readonly Py_ssize_t n_segments, n_entries
 
+    # Room for a partition.
+    cdef object next_arrays
+    cdef Entry* next_entries
+    cdef Segment* next_segments
+    cdef Entry[::1] scratch
+    cdef Py_ssize_t[::1] ends
+
+    # The steps of `partition`, so that a search can take the middle one with its own work.
+    cdef make_room(self, Move move)
+    cdef void deal(self, Move move) noexcept nogil
+    cdef free_room(self)
     cdef hold(self, entry_array, segment_array, Py_ssize_t n_segments)
     cdef const Segment* find(self, int32_t input, int32_t node) noexcept nogil
 

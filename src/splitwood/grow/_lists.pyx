@@ -18,6 +18,15 @@ MAX_BRANCHES = COPIED
 FIRST_MISSING = np.uint64(<Entry>MISSING_RANK << RANK_SHIFT)  # The least entry of a missing value.
 
 
+cdef class Move:
+    """How the slots of one frontier go to the next."""
+
+    def __init__(self, branch, place, first_slot, sides, children, open_slots):
+        self.branch, self.place, self.first_slot, self.sides = branch, place, first_slot, sides
+        self.first_child, self.n_children, self.share = children.first, children.n, children.share
+        self.open_slots, self.has_copies = open_slots, place is not None
+
+
 cdef class Block:
     """Segments in order of input, then node. Those that cannot split are not kept."""
 
@@ -109,73 +118,82 @@ cdef class Block:
             n -= half
         return first if first.input == input and first.node == node else NULL
 
-    def partition(self, move):
+    def partition(self, Move move):
         """Deal each node's entries to those of its children that are open for a split."""
-        cdef const uint16_t[::1] branch = move.branch
-        cdef const int32_t[::1] first_child = move.first_child, n_children = move.n_children
-        cdef const int32_t[::1] n_slots = move.open_slots, place = move.place
-        cdef const double[::1] share = move.share
-        cdef const int32_t[::1] first_slot = move.first_slot
-        cdef const unsigned char[::1] sides = move.sides
-        cdef bint has_copies = place is not None, is_packed = sides is not None
+        self.make_room(move)
+        with nogil:
+            self.deal(move)
+        self.free_room()
+
+    cdef make_room(self, Move move):
         cdef Py_ssize_t s, b, first, longest = 0, widest = 0, most_segments = 0, most_entries = 0
-        cdef Segment segment, child
+        cdef Segment segment
         for s in range(self.n_segments):
             segment = self.segments[s]
-            b = n_children[segment.node]
+            b = move.n_children[segment.node]
             longest, widest = max(longest, segment.size), max(widest, b)
-            most_segments += b if has_copies else min(b, segment.size)
-            first = first_child[segment.node]
-            for b in range(first, first + b * has_copies):
-                most_entries += min(first_slot[b + 1] - first_slot[b], segment.size)
-
+            most_segments += b if move.has_copies else min(b, segment.size)
+            first = move.first_child[segment.node]
+            for b in range(first, first + b * move.has_copies):
+                most_entries += min(move.first_slot[b + 1] - move.first_slot[b], segment.size)
         # Without copies the lists only shrink, so they are rewritten in place.
-        entry_array = np.empty(most_entries + 1, np.uint64) if has_copies else self.entry_array
-        segment_array = np.empty(most_segments + 1, SEGMENT)
-        cdef Entry[::1] out = entry_array, scratch = np.empty(longest + 1, np.uint64)
-        cdef Segment* segments = <Segment*>records_in(segment_array, sizeof(Segment))
-        cdef Py_ssize_t[::1] ends = np.empty(widest + 2, np.intp)
-        cdef Py_ssize_t end = 0, n_kept = 0, begin
+        entries = np.empty(most_entries + 1, np.uint64) if move.has_copies else self.entry_array
+        self.next_arrays = entries, np.empty(most_segments + 1, SEGMENT)
+        self.next_entries = <Entry*>records_in(entries, sizeof(Entry))
+        self.next_segments = <Segment*>records_in(self.next_arrays[1], sizeof(Segment))
+        self.scratch, self.ends = np.empty(longest + 1, np.uint64), np.empty(widest + 2, np.intp)
+
+    cdef free_room(self):
+        self.entry_array, self.segment_array = self.next_arrays
+        self.scratch = None
+
+    cdef void deal(self, Move move) noexcept nogil:
+        cdef Py_ssize_t s, b, first, begin, end = 0, n_kept = 0
+        cdef Py_ssize_t* ends = &self.ends[0]
+        cdef Entry* scratch = &self.scratch[0]
+        cdef Entry* out = self.next_entries
         cdef Entry* dealt
         cdef const Entry* entries
-        with nogil:
-            for s in range(self.n_segments):
-                segment = self.segments[s]
-                first, entries = first_child[segment.node], self.entries + segment.start
-                if not any_open(&n_slots[0] + first, n_children[segment.node]):
-                    continue
-                dealt = &out[end]
-                if n_children[segment.node] == 2 and has_copies:
-                    copy_in_two(
-                        entries, segment.size, &branch[0], &place[0], &first_slot[first], dealt,
-                        &scratch[0], &ends[0],
-                    )
-                elif n_children[segment.node] == 2:
-                    ends[0] = (
-                        deal_in_two(entries, segment.size, &sides[0], True, dealt, &scratch[0])
-                        if is_packed else
-                        deal_in_two(entries, segment.size, &branch[0], False, dealt, &scratch[0])
-                    )
-                    ends[1] = segment.size
-                else:
-                    memcpy(&scratch[0], entries, segment.size * sizeof(Entry))
-                    deal(
-                        &scratch[0], segment.size, &branch[0], &place[0] if has_copies else NULL,
-                        &first_slot[first] if has_copies else NULL, &share[first],
-                        n_children[segment.node], dealt, &ends[0],
-                    )
-                begin = 0
-                for b in range(n_children[segment.node]):
-                    child = segment
-                    child.start, child.size, child.node = end, ends[b] - begin, first + b
-                    if varies(dealt + begin, child.size, n_slots[child.node]):
-                        if &out[end] != dealt + begin:
-                            memmove(&out[end], dealt + begin, child.size * sizeof(Entry))
-                        segments[n_kept] = child
-                        n_kept += 1
-                        end += child.size
-                    begin = ends[b]
-        self.hold(entry_array, segment_array, n_kept)
+        cdef Segment* segments = self.next_segments
+        cdef Segment segment, child
+        cdef bint has_copies = move.has_copies, is_packed = move.sides is not None
+        for s in range(self.n_segments):
+            segment = self.segments[s]
+            first, entries = move.first_child[segment.node], self.entries + segment.start
+            if not any_open(&move.open_slots[0] + first, move.n_children[segment.node]):
+                continue
+            dealt = &out[end]
+            if move.n_children[segment.node] == 2 and has_copies:
+                copy_in_two(
+                    entries, segment.size, &move.branch[0], &move.place[0],
+                    &move.first_slot[first], dealt, scratch, ends,
+                )
+            elif move.n_children[segment.node] == 2:
+                ends[0] = (
+                    deal_in_two(entries, segment.size, &move.sides[0], True, dealt, scratch)
+                    if is_packed else
+                    deal_in_two(entries, segment.size, &move.branch[0], False, dealt, scratch)
+                )
+                ends[1] = segment.size
+            else:
+                memcpy(scratch, entries, segment.size * sizeof(Entry))
+                deal_in_many(
+                    scratch, segment.size, &move.branch[0], &move.place[0] if has_copies else NULL,
+                    &move.first_slot[first] if has_copies else NULL, &move.share[first],
+                    move.n_children[segment.node], dealt, ends,
+                )
+            begin = 0
+            for b in range(move.n_children[segment.node]):
+                child = segment
+                child.start, child.size, child.node = end, ends[b] - begin, first + b
+                if varies(dealt + begin, child.size, move.open_slots[child.node]):
+                    if &out[end] != dealt + begin:
+                        memmove(&out[end], dealt + begin, child.size * sizeof(Entry))
+                    segments[n_kept] = child
+                    n_kept += 1
+                    end += child.size
+                begin = ends[b]
+        self.entries, self.segments, self.n_entries, self.n_segments = out, segments, end, n_kept
 
 
 def selected(blocks, const unsigned char[:, ::1] keep, const int32_t[::1] n_slots):
@@ -264,7 +282,7 @@ cdef inline void copy_in_two(
     ends[0], ends[1] = n_left, n_left + n_right
 
 
-cdef void deal(
+cdef void deal_in_many(
     const Entry* entries, Py_ssize_t size, const uint16_t* branch, const int32_t* place,
     const int32_t* first_slot, const double* share, Py_ssize_t n_children, Entry* out,
     Py_ssize_t* ends,

@@ -15,7 +15,7 @@ from splitwood.grow._coded cimport CodedBlock
 from splitwood.grow._criteria cimport proxy_of, weighted_count
 from splitwood.grow._histogram cimport build_histogram, count_missing
 from splitwood.grow._intervals cimport MOST_BRANCHES, add_intervals
-from splitwood.grow._lists cimport Block, Entry, Segment, count_changes, count_known
+from splitwood.grow._lists cimport Block, Entry, Move, Segment, count_changes, count_known
 from splitwood.grow._quinlan cimport add_level_branches, count_bin_cuts, count_cuts
 from splitwood.grow._rounding cimport round_cuts
 from splitwood.grow._scan cimport scan_cuts
@@ -88,23 +88,28 @@ cdef class Searcher:
         free(self.state.candidates.data)
         free(self.state.parts.data)
 
-    def search(self, Block block, frontier, pause):
-        """The bytes of the candidates and of their parts, which last until the next search.
-        Calls `pause` several times a second."""
+    def search(self, Block block, Move move, frontier, pause):
+        """After the move, if any: the bytes of the candidates and of their parts, which last until
+        the next search. Calls `pause` several times a second."""
+        cdef Py_ssize_t s, unclocked = 0
+        cdef double deadline = monotonic() + 0.1
+        pause()
         self.begin(block, frontier)
-        cdef Py_ssize_t s = 0, unclocked = 0
-        cdef double deadline
-        while s < block.n_segments:
-            pause()
-            with nogil:
-                deadline = monotonic() + 0.1
-                while s < block.n_segments:
-                    unclocked += self.search_segment(block.segments + s, block.entries)
-                    s += 1
-                    if unclocked >= SEARCHES_BETWEEN_CLOCKS:
-                        unclocked = 0
-                        if monotonic() > deadline:
-                            break
+        if move is not None:
+            block.make_room(move)
+        with nogil:  # Just once, since taking the GIL back from another thread is slow.
+            if move is not None:
+                block.deal(move)
+            for s in range(block.n_segments):
+                unclocked += self.search_segment(block.segments + s, block.entries)
+                if unclocked >= SEARCHES_BETWEEN_CLOCKS:
+                    unclocked = 0
+                    if monotonic() > deadline:
+                        with gil:
+                            pause()
+                        deadline = monotonic() + 0.1
+        if move is not None:
+            block.free_room()
         return self.found()
 
     def find_surrogates(self, Block block, frontier, routing):
@@ -126,7 +131,9 @@ cdef class Searcher:
                 if not state.width:
                     continue
                 if self.coded is not None:
-                    self.coded.count(state, segment, 0, self.n_inputs(), &branch[0])
+                    self.coded.count_branches(
+                        state, segment, &branch[0], &routed[first_child[node]]
+                    )
                 for j in range(self.n_inputs()):
                     if self.coded is not None:
                         self.coded.read(state, j)
@@ -167,7 +174,7 @@ cdef class Searcher:
                     if j < 0:
                         continue
                     self.load_node(split.node)
-                    self.coded.count(&self.state, segment, j, j + 1, NULL)
+                    self.coded.count(&self.state, segment, j, j + 1)
                     n_known = self.load_histogram(split.node, j)
                 self.prepare(split.node, split.input)
                 round_cuts(&self.state, entries, n_known, values, split, &points[split.start])
@@ -184,7 +191,7 @@ cdef class Searcher:
         self.prepared = -1
         self.coded = block if isinstance(block, CodedBlock) else None
         if self.coded is not None:
-            self.coded.make_room(max(self.class_weight.shape[1], n_branches, 3))
+            self.coded.begin(frontier, max(self.class_weight.shape[1], n_branches, 3))
 
     cdef found(self):
         cdef State* state = &self.state
@@ -215,7 +222,7 @@ cdef class Searcher:
                 )
             return 1
         self.load_node(node)
-        self.coded.count(&self.state, segment, 0, self.n_inputs(), NULL)
+        self.coded.count(&self.state, segment, 0, self.n_inputs())
         for j in range(self.n_inputs()):
             n_bins = self.load_histogram(node, j)
             if n_bins + has_missing(&self.state) > 1 and not self.barred[self.coded.inputs[j]]:

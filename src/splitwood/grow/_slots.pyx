@@ -32,13 +32,21 @@ cdef class Slots:
 
     def __init__(self, weight):
         """`weight` has a row for each root."""
-        n_roots, n_rows = weight.shape
-        self.row = np.tile(np.arange(n_rows, dtype=np.int32), n_roots)
+        cdef Py_ssize_t n_roots = weight.shape[0], n_rows = weight.shape[1]
         self.weight, self.residual = weight.ravel(), np.empty(0)
         self.branch = np.empty(weight.size, np.uint16)
-        self.live = np.flatnonzero(self.weight != 0).astype(np.int32)
-        self.node = self.live // n_rows
-        self.unweighted = np.count_nonzero(self.weight == 1) == len(self.live)
+        arrays = np.empty((3, weight.size), np.int32)
+        cdef int32_t[:, ::1] own = arrays
+        cdef const double[::1] weights = self.weight
+        cdef Py_ssize_t root, row, slot = 0, n_live = 0, n_ones = 0
+        for root in range(n_roots):
+            for row in range(n_rows):
+                own[0, slot], own[1, n_live], own[2, n_live] = row, slot, root
+                n_live += weights[slot] != 0
+                n_ones += weights[slot] == 1
+                slot += 1
+        self.row, self.live, self.node = arrays[0], arrays[1, :n_live], arrays[2, :n_live]
+        self.unweighted = n_ones == n_live
 
     @staticmethod
     def in_nodes(weight, sizes):
@@ -64,17 +72,20 @@ cdef class Slots:
         cdef const int32_t[::1] live = self.live, node = self.node, row = self.row
         cdef const double[::1] weight = self.weight
         cdef bint unweighted = self.unweighted
+        cdef int32_t[:, ::1] counts = np.zeros((n_nodes * unweighted, n_classes), np.int32)
         cdef Py_ssize_t i, j
         with nogil:
-            for i in range(live.shape[0]):
-                if unweighted:
-                    stats[node[i], y[row[live[i]]]] += 1
-                else:
+            if unweighted:  # Whole numbers add up faster.
+                for i in range(live.shape[0]):
+                    counts[node[i], y[row[live[i]]]] += 1
+                for i in range(n_nodes):
+                    for j in range(n_classes):
+                        stats[i, j] = counts[i, j]
+                        n_slots[i] += counts[i, j]
+            else:
+                for i in range(live.shape[0]):
                     stats[node[i], y[row[live[i]]]] += weight[live[i]]
                     n_slots[node[i]] += 1
-            for i in range(n_nodes * unweighted):
-                for j in range(n_classes):
-                    n_slots[i] += <int32_t>stats[i, j]
         return stats_array, sizes
 
     def moments(self, const double[::1] y, Py_ssize_t n_nodes):
@@ -152,7 +163,7 @@ cdef class Slots:
         cdef const int32_t[::1] branches = splits.branches
         cdef const int32_t[::1] live = self.live, node = self.node, row = self.row
         cdef uint16_t[::1] branch = self.branch
-        cdef Py_ssize_t batch, n, k, i, s, slot
+        cdef Py_ssize_t batch, n, n_waiting, k, i, s, slot
         cdef int32_t[BATCH + 1] waiting
         cdef double[BATCH] values
         cdef int32_t taken
@@ -160,9 +171,12 @@ cdef class Slots:
             for batch in range((live.shape[0] + BATCH - 1) // BATCH):
                 n = 0
                 for i in range(batch * BATCH, min(live.shape[0], (batch + 1) * BATCH)):
-                    if not only_unrouted or branch[live[i]] == UNROUTED:
-                        waiting[n] = i
-                        n += first_split[node[i]] < first_split[node[i] + 1]
+                    waiting[n] = i
+                    n += (branch[live[i]] == UNROUTED) | (not only_unrouted)
+                n_waiting, n = n, 0
+                for k in range(n_waiting):
+                    i = waiting[n] = waiting[k]
+                    n += first_split[node[i]] < first_split[node[i] + 1]
                 for k in range(n):  # Loads alone, so that their cache misses overlap.
                     i = waiting[k]
                     s = first_split[node[i]]
@@ -189,7 +203,7 @@ cdef class Slots:
         cdef const int32_t[::1] fallback = children.fallback
         cdef int32_t[::1] live = self.live, node = self.node
         cdef uint16_t[::1] branch = self.branch
-        cdef Py_ssize_t i, slot, at, n_live = 0
+        cdef Py_ssize_t i, slot, at, taken, n_live = 0
         if not self.has_copies and fractional:
             with nogil:
                 for i in range(live.shape[0]):
@@ -200,11 +214,10 @@ cdef class Slots:
         with nogil:
             for i in range(live.shape[0]):
                 slot, at = live[i], node[i]
-                if n_children[at]:
-                    if branch[slot] == UNROUTED:
-                        branch[slot] = fallback[at]
-                    live[n_live], node[n_live] = slot, first_child[at] + branch[slot]
-                    n_live += 1
+                taken = branch[slot]  # With no jumps, as the nodes come in no order.
+                taken += (taken == UNROUTED) * (fallback[at] - UNROUTED)
+                branch[slot], live[n_live], node[n_live] = taken, slot, first_child[at] + taken
+                n_live += n_children[at] > 0
         self.live, self.node = self.live[:n_live], self.node[:n_live]
         if n_live <= MOST_UNPACKED:
             return self.branch, None, None, None

@@ -5,14 +5,29 @@ integer in the same order, its lowest bits give way to its position, and the few
 leaves undecided are settled afterwards.
 """
 
+from libc.float cimport DBL_MAX
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport qsort
+from libc.string cimport memcpy
 
-from splitwood.data._matrix cimport ColumnView, Matrix, stored
+from splitwood.data._matrix cimport ColumnView, Matrix, fetch_ahead, stored
 from splitwood.grow._lists cimport CLASS_SHIFT, MISSING_RANK, RANK_SHIFT, Entry
+
+import numpy as np
 
 cdef extern from "<stdint.h>":
     const uint64_t UINT64_MAX
+
+
+cdef inline uint64_t key_of(double x) noexcept nogil:
+    cdef uint64_t bits
+    if not -DBL_MAX <= x <= DBL_MAX:
+        if x != x:
+            return UINT64_MAX
+        x = DBL_MAX if x > 0 else -DBL_MAX  # Cuts must be finite.
+    x += 0.0  # -0 is 0.
+    memcpy(&bits, &x, 8)
+    return bits ^ (<uint64_t>(<int64_t>bits >> 63) | (<uint64_t>1 << 63))
 
 
 cdef inline int position_bits(Py_ssize_t n) noexcept nogil:
@@ -38,24 +53,30 @@ def write_keys(
     unsigned char[::1] lossy, const int32_t[::1] classes, int n_classes,
 ):
     """Write each input's keys from its start; `lossy` tells if any key lost bits."""
-    cdef Py_ssize_t stripe, j, i
-    cdef const ColumnView* column
+    cdef Py_ssize_t start = 0, longest = 0, j, i, n = inputs.shape[0]
+    cdef ColumnView column
     cdef uint64_t low, key, lost, label
     cdef int shift
-    cdef Py_ssize_t longest = max([matrix.columns[j].n_stored for j in inputs])
+    cdef int[:, ::1] bits = np.empty((inputs.shape[0], 2), np.intc)
+    cdef Entry* keys
     with nogil:
-        for stripe in range((longest + STRIPE - 1) // STRIPE):
-            for j in range(inputs.shape[0]):
-                column = matrix.columns + inputs[j]
-                shift = class_bits(column.n_stored, n_classes)
-                low = (<uint64_t>1 << position_bits(column.n_stored) + shift) - 1
-                lost = 0
-                for i in range(stripe * STRIPE, min(column.n_stored, (stripe + 1) * STRIPE)):
-                    key = key_of(stored(column, i))
+        for j in range(inputs.shape[0]):
+            i = matrix.columns[inputs[j]].n_stored
+            bits[j, 0], bits[j, 1] = class_bits(i, n_classes), position_bits(i)
+            longest = max(longest, i)
+        while start < longest:
+            for j in range(n):
+                fetch_ahead(matrix.columns + inputs[0], matrix.columns + inputs[n - 1], start, j, n)
+                column, keys, shift = matrix.columns[inputs[j]], &out[starts[j]], bits[j, 0]
+                low, lost = (<uint64_t>1 << bits[j, 1] + shift) - 1, 0
+                for i in range(start, min(column.n_stored, start + matrix.stripe)):
+                    key = key_of(stored(&column, i))
                     lost |= (key ^ <uint64_t>(<int64_t>~key >> 63)) * (key != UINT64_MAX)
                     label = classes[i if column.rows == NULL else column.rows[i]] if shift else 0
-                    out[starts[j] + i] = (key & ~low) | i << shift | label
-                lossy[j] |= (lost & low) != 0
+                    keys[i] = (key & ~low) | i << shift | label
+                if lost & low and not lossy[j]:  # Threads share the flags' cache line.
+                    lossy[j] = True
+            start += matrix.stripe
 
 
 def keys_to_entries(

@@ -3,7 +3,6 @@
 A candidate's gain is that weight. `routed` is the weight that the primary sends down each branch.
 """
 
-from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
@@ -17,6 +16,10 @@ from splitwood.grow._state cimport (
 cdef enum:
     FEWEST_EACH_WAY = 2  # Rows on either side of a binary surrogate's cut.
 
+# By the last two bits of a branch, which are both set if it is UNROUTED.
+cdef double[4] IS_ROUTED = [1, 1, 0, 0]
+cdef double[4] LEAD = [1, -1, 0, 0]
+
 
 cdef int add_surrogate(
     State* state, const Entry* entries, Py_ssize_t n_known, Py_ssize_t size,
@@ -26,13 +29,13 @@ cdef int add_surrogate(
     state.tolerance = ROUNDING * state.shared.weight
     if entries == NULL:
         if n_branches == 2 and not nominal:
-            return scan_both_ways(state, NULL, n_known, branch)
+            return scan_both_ways(state, NULL, n_known, branch, routed)
     elif n_branches > 2 or zero_rank >= 0:
         count_branches(state, entries, n_known, size, branch, routed, zero_rank)
     elif nominal:
         count_both_ways(state, entries, n_known, branch)
     else:
-        return scan_both_ways(state, entries, n_known, branch)
+        return scan_both_ways(state, entries, n_known, branch, routed)
     if state.n_bins < 2:
         return 0
     return map_levels(state, routed) if nominal else map_intervals(state)
@@ -43,10 +46,6 @@ cdef inline Py_ssize_t weigh_run(
     const uint16_t* branch, Side* run,
 ) noexcept nogil:
     """Weigh the routed entries of one value, and those in the second branch. Returns their end."""
-    if entries == NULL:
-        run.total = bin_stats(state, start)[1]
-        run.size = bin_stats(state, start)[0] + run.total
-        return start + 1
     cdef int32_t rank = rank_of(entries[start]), side, n_odd = 0, n_unrouted = 0
     cdef double weight, size = 0, second = 0
     cdef Py_ssize_t i = start
@@ -82,37 +81,53 @@ cdef int count_both_ways(
     return 0
 
 
+cdef inline Side routed_at(
+    const State* state, const Entry* entries, Py_ssize_t i, const uint16_t* branch
+) noexcept nogil:
+    """The weight routed, and the first branch's less the second's."""
+    cdef double weight
+    if entries == NULL:
+        weight = bin_stats(state, i)[0]
+        return Side(weight + bin_stats(state, i)[1], weight - bin_stats(state, i)[1])
+    cdef int32_t side = branch[slot_of(entries[i])] & 3
+    weight = 1.0 if state.weight == NULL else state.weight[slot_of(entries[i])]
+    return Side(weight * IS_ROUTED[side], weight * LEAD[side])
+
+
 cdef int scan_both_ways(
-    State* state, const Entry* entries, Py_ssize_t n, const uint16_t* branch
+    State* state, const Entry* entries, Py_ssize_t n, const uint16_t* branch, const double* routed
 ) except -1 nogil:
     """`lead` is the first branch's weight less the second's, among the entries passed. The best
-    cut is where it is highest or, with the branches swapped, lowest."""
-    cdef double lead = 0, passed = 0, known = 0, highest = -INFINITY, lowest = INFINITY
-    cdef Py_ssize_t start = 0, stop, last = n, previous = 0, side
-    cdef Py_ssize_t[2] below, above
-    cdef Side run
+    cut is where it is highest or, with the branches swapped, lowest. It starts from what the
+    larger branch alone would agree on, which few cuts pass."""
+    cdef double highest = max(routed[0] - routed[1], 0), lowest = min(routed[0] - routed[1], 0)
+    cdef double lead = 0, passed = 0, known = 0
+    cdef Py_ssize_t i, last = n, previous = 0, side
+    cdef Py_ssize_t[2] below, above = [0, 0]
+    cdef Side own
     while last and known < FEWEST_EACH_WAY - NEAR:
         last -= 1
-        weigh_run(state, entries, last, last + 1, branch, &run)
-        known += run.size
-    while start < n:
-        stop = weigh_run(state, entries, start, n, branch, &run)
-        if run.size:
-            if passed >= FEWEST_EACH_WAY - NEAR and start <= last:
-                if lead > highest:
-                    highest, below[0], above[0] = lead + state.tolerance, previous, start
-                if lead < lowest:
-                    lowest, below[1], above[1] = lead - state.tolerance, previous, start
-            lead += run.size - 2 * run.total
-            passed += run.size
-            previous = start
-        start = stop
-    if highest == -INFINITY:
+        known += routed_at(state, entries, last, branch).size
+    for i in range(n):
+        own = routed_at(state, entries, i, branch)
+        if (
+            (lead > highest or lead < lowest) and own.size and i <= last
+            and passed >= FEWEST_EACH_WAY - NEAR
+            and rank_at(state, entries, i) != rank_at(state, entries, previous)
+        ):
+            if lead > highest:
+                highest, below[0], above[0] = lead + state.tolerance, previous, i
+            else:
+                lowest, below[1], above[1] = lead - state.tolerance, previous, i
+        lead, passed = lead + own.total, passed + own.size
+        previous = i if own.size > 0 else previous
+    if not (above[0] or above[1]):
         return 0
     cdef double straight = highest - state.tolerance + (passed - lead) / 2
     cdef double swapped = (passed + lead) / 2 - lowest - state.tolerance
-    side = swapped > straight + state.tolerance or (
-        swapped > straight - state.tolerance and above[1] < above[0]
+    side = not above[0] or above[1] > 0 and (
+        swapped > straight + state.tolerance
+        or swapped > straight - state.tolerance and above[1] < above[0]
     )
     begin_candidate(state, 2, -1, swapped if side else straight)
     add_part(

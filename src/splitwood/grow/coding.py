@@ -7,15 +7,17 @@ import numpy as np
 
 from splitwood.data.dataset import Sample
 from splitwood.data.series import Sparse
-from splitwood.grow._coding import distinct_values, write_codes
+from splitwood.grow._coding import number_values, renumber
 from splitwood.workers import Workers
 
 MOST_VALUES = 255  # A code is one byte.
 MOST_CELLS = 512  # Of an input's histogram, by value and class. A small node reads many of them.
 ROWS_A_VALUE = 16
+LARGEST = np.finfo(float).max
 # The coded inputs share a list of the rows, so it is those beyond the first that save work.
 FEWEST_ENTRIES_SAVED = 10_000
 CELLS_A_THREAD = 100_000
+ROWS_PROBED_A_VALUE = 4
 
 
 class Codes(NamedTuple):
@@ -40,24 +42,40 @@ def code_inputs(sample: Sample, workers: Workers) -> Codes | None:
     def is_worth_it() -> bool:
         return (len(inputs) - 1) * table.n_rows >= FEWEST_ENTRIES_SAVED
 
-    def shares(n: int) -> list[tuple[int, int]]:
-        n_threads = min(workers.n_threads, len(inputs) * table.n_rows // CELLS_A_THREAD, n) or 1
-        return list(pairwise(n * i // n_threads for i in range(n_threads + 1)))
+    def numbered(cells: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+        return number_values(matrix, inputs, most, cells, first)
 
     if most < 2 or not is_worth_it():
         return None
-    parts = workers.map(
-        lambda span: distinct_values(matrix, inputs[slice(*span)], most), shares(len(inputs))
-    )
-    values, sizes, has_gaps = map(np.concatenate, zip(*parts, strict=True))
-    inputs, n_values, has_gaps, values = (
-        by_input[sizes <= most] for by_input in (inputs, sizes - has_gaps, has_gaps, values)
-    )
+    probed = np.empty((ROWS_PROBED_A_VALUE * most, len(inputs)), np.uint8)
+    inputs = inputs[numbered(probed, 0)[1] <= most]
     if not is_worth_it():
         return None
-    cells = np.empty((table.n_rows, len(inputs)), np.uint8)
+    cells = np.zeros((table.n_rows, len(inputs)), np.uint8)
+    n_parts = min(workers.n_threads, cells.size // CELLS_A_THREAD) or 1
+    spans = [*pairwise(table.n_rows * i // n_parts for i in range(n_parts + 1))]
+    parts = workers.map(lambda span: numbered(cells[slice(*span)], span[0]), spans)
+    found, sizes = map(np.stack, zip(*parts, strict=True))
+    values, ranks = _ranked(np.hstack(found[:, :, : sizes.max() + 1]))
+    numbers = np.split(ranks.astype(np.uint8), n_parts, axis=1)
     workers.map(
-        lambda rows: write_codes(matrix, inputs, values, n_values, cells, *rows),
-        shares(table.n_rows),
+        lambda i: renumber(cells[slice(*spans[i])], np.ascontiguousarray(numbers[i])),
+        range(n_parts),
     )
-    return Codes(inputs, n_values, has_gaps, values, cells)
+    n_values = (~np.isnan(values)).sum(axis=1, dtype=np.int32)
+    has_gaps = (sizes > (~np.isnan(found)).sum(axis=2)).any(axis=0)
+    # No cut parts the largest float from infinity, so the sorted lists give them one rank.
+    is_few = (np.maximum(n_values, sizes.max(axis=0)) <= most) & (np.abs(values) != LARGEST).all(1)
+    inputs, cells = inputs[is_few], cells if is_few.all() else cells.compress(is_few, axis=1)
+    codes = Codes(inputs, n_values[is_few], has_gaps[is_few], values[is_few], cells)
+    return codes if is_worth_it() else None
+
+
+def _ranked(found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row: its distinct values in order, then NaN; and the place among them of each."""
+    order, rows = found.argsort(axis=1), np.arange(len(found))[:, None]
+    ordered, places = found[rows, order], np.zeros(found.shape, np.intp)
+    places[:, 1:] = ((ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1])).cumsum(1)
+    values, ranks = np.full(found.shape, np.nan), np.empty_like(places)
+    values[rows, places], ranks[rows, order] = ordered, places
+    return values, ranks

@@ -1,5 +1,7 @@
 """The nodes that a grower has made, and their division into one tree for each root."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from splitwood.targets import Target
@@ -66,10 +68,15 @@ class Forest:
         ends = np.bincount(root[splits["node"]], minlength=len(sizes)).cumsum()
         splits["node"][:] = own[splits["node"]]
         trees = []
-        for nodes, its_splits, factors in zip(
-            np.split(order, starts[1:]), np.split(by_tree, ends[:-1]), class_weight, strict=True
+        for start, size, (first, stop), factors in zip(
+            starts.tolist(),
+            sizes.tolist(),
+            pairwise([0, *ends.tolist()]),
+            class_weight,
+            strict=True,
         ):
-            its_parent, its_stats = parent[nodes], stats[nodes]
+            nodes = order[start : start + size]
+            its_parent, its_stats = parent[nodes], stats.take(nodes, axis=0)
             tree = Tree(
                 target,
                 its_parent,
@@ -77,7 +84,7 @@ class Forest:
                 stats=its_stats,
                 value=raw_value(target, its_stats, its_parent, factors),
                 share=share[nodes],
-                splits=splits.take(its_splits),
+                splits=splits.take(by_tree[first:stop]),
                 class_weight=factors,
             )
             trees.append(tree if splitting is None else tree.pruned(splitting[nodes]))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial, singledispatch
-
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from splitwood.data.dataset import Sample
 from splitwood.data.series import Sparse
 from splitwood.grow._children import Children
 from splitwood.grow._choice import range_over_gap
-from splitwood.grow._lists import Block
+from splitwood.grow._lists import Block, Move
 from splitwood.grow._slots import Slots
 from splitwood.grow.binning import Binned, Binning, in_bins, on_edges, sketches_of
 from splitwood.grow.budget import LeafBudget
@@ -22,7 +21,7 @@ from splitwood.grow.forest import Forest
 from splitwood.grow.growth import Growth, Root
 from splitwood.grow.lists import sort_inputs
 from splitwood.grow.sampling import sample_frontier
-from splitwood.grow.search import Found, Frontier, FrontierSearch, Move, Routing
+from splitwood.grow.search import Found, Frontier, FrontierSearch, Routing
 from splitwood.grow.worth import AncestorScores, Context
 from splitwood.targets.loss import Loss
 from splitwood.tolerances import NEAR, ROUNDING
@@ -171,6 +170,8 @@ class Grower:
             return None, False
         nodes, n_slots = splits["node"], self.frontier.n_slots
         held = self.search.n_entries + n_slots.sum()
+        if held * splits["n_branches"].max() <= MOST_ENTRIES_A_PART:
+            return None, False
         copies = splits["n_branches"] * (splits["role"] == PRIMARY)  # At most, of each slot.
         needed = (held / n_slots.sum() * n_slots[nodes] * copies).cumsum()
         each = needed[-1] / math.ceil(needed[-1] / MOST_ENTRIES_A_PART)
@@ -190,8 +191,8 @@ class Grower:
         if self.growth.loss and self.alpha.any():
             self.is_open &= self._could_survive(self.growth.loss, above)
         open_slots = self.frontier.n_slots * self.is_open
-        self.move = Move._make((*moved, children.first, children.n, children.share, open_slots))
-        self.has_copies = self.move.place is not None
+        self.move = Move(*moved, children, open_slots)
+        self.has_copies = self.move.has_copies
         return self.move
 
     def _count(self) -> Frontier:

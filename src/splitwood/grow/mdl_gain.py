@@ -8,9 +8,10 @@ import numpy as np
 
 from splitwood.data.dataset import Sample
 from splitwood.data.series import cells_at
+from splitwood.grow._choice import best_of_each_input
 from splitwood.grow._mdl import net_bits, rank_by_ratio
 from splitwood.grow.significance import log_groupings
-from splitwood.grow.worth import Context, Worth, best_of_each_input
+from splitwood.grow.worth import Context, Worth
 from splitwood.targets.count import dispersion
 from splitwood.tolerances import ROUNDING
 

@@ -12,7 +12,7 @@ from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
 from splitwood.grow._children import Children
 from splitwood.grow._choice import best_splits, gather
-from splitwood.grow._lists import MAX_BRANCHES, Block
+from splitwood.grow._lists import MAX_BRANCHES, Block, Move
 from splitwood.grow._search import CANDIDATE_BYTES, Searcher
 from splitwood.grow._slots import Slots
 from splitwood.grow._values import Values
@@ -123,20 +123,6 @@ class Routing(NamedTuple):
     routed_total: np.ndarray  # By node.
 
 
-class Move(NamedTuple):
-    """How the slots of one frontier go to the next."""
-
-    branch: np.ndarray
-    # If slots are numbered anew: by slot, its place in its child; by child, its first slot.
-    place: np.ndarray | None
-    first_slot: np.ndarray | None
-    sides: np.ndarray | None  # `branch` as bits, for so many slots that it saves cache.
-    first_child: np.ndarray
-    n_children: np.ndarray
-    share: np.ndarray
-    open_slots: np.ndarray  # By child: its number of slots if it may split, else zero.
-
-
 class Found(NamedTuple):
     """Candidates in order of input, node and number of branches, with the bytes of their parts."""
 
@@ -192,11 +178,14 @@ class FrontierSearch:
     def find(self, frontier: Frontier, move: Move | None, keep: np.ndarray | None = None) -> Found:
         """Bring the lists to this frontier by `move`, and search the slots to `keep`, or all."""
         self.keep = keep
+        if move and keep is not None:
+            self.partition(move)
+            move = None
 
         def job(block: Block, searcher: Searcher) -> tuple[bytes, bytes]:
-            if move:
-                block.partition(move)
-            return searcher.search(self._kept(block, frontier), frontier, self.workers.advance)
+            return searcher.search(
+                self._kept(block, frontier), move, frontier, self.workers.advance
+            )
 
         return self._on_each_block(job)
 

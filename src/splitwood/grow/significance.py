@@ -7,8 +7,9 @@ from functools import cache
 
 import numpy as np
 
+from splitwood.grow._choice import best_of_each_input
 from splitwood.grow._tails import log_chi_square_tails, log_f_tails
-from splitwood.grow.worth import Context, best_of_each_input, f_statistic
+from splitwood.grow.worth import Context, f_statistic
 
 # From here on, S(c, b) is b^c / b! to the last digit for any number of branches that is allowed.
 LONGEST_STIRLING_TABLE = 8192
@@ -77,8 +78,9 @@ def log_stirling(n: np.ndarray, k: np.ndarray) -> np.ndarray:
     if not len(n):
         return np.zeros(0)
     size = min(max(64, 1 << int(n.max()).bit_length()), LONGEST_STIRLING_TABLE)
-    beyond = np.maximum(n - (size - 1), 0)
-    return _stirling_table(size)[n - beyond, k] + beyond * np.log(k)
+    table, listed = _stirling_table(size), np.minimum(n, size - 1)
+    ways = table.take(listed * table.shape[1] + k)
+    return ways if size < LONGEST_STIRLING_TABLE else ways + (n - listed) * np.log(k)
 
 
 @cache

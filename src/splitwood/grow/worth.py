@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from splitwood.grow._choice import best_of
+from splitwood.grow._choice import best_of_each_input
 from splitwood.grow._mdl import inherited
 from splitwood.targets.interval import SQUARES
 from splitwood.tolerances import ROUNDING, TINY
@@ -78,21 +78,3 @@ def f_statistic(candidates: np.ndarray) -> np.ndarray:
     between, total, n_branches = (candidates[name] for name in ("gain", "impurity", "n_branches"))
     within = np.maximum(total - between, ROUNDING * total)
     return between / (n_branches - 1) * np.maximum(candidates["weight"] - n_branches, 0) / within
-
-
-def pairs(candidates: np.ndarray) -> np.ndarray:
-    """A number for each input in each node, counted from zero."""
-    node, input = candidates["node"], candidates["input"]
-    is_new = (node[1:] != node[:-1]) | (input[1:] != input[:-1])
-    return np.append(0, is_new.cumsum()).astype(np.int32)
-
-
-def best_of_each_input(candidates: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    """`worth` for each input's best candidate in each node, and minus infinity for its others."""
-    if candidates["n_branches"].max() == 2:
-        return worth
-    pair = pairs(candidates)
-    best = best_of(pair, worth, pair[-1] + 1)
-    kept = np.full(len(worth), -np.inf)
-    kept[best[best >= 0]] = worth[best[best >= 0]]
-    return kept

@@ -13,7 +13,7 @@ from splitwood.data.schema import MAX_CLASSES
 from splitwood.grow.lists import map_roots
 from splitwood.methods.inner_folds import pruning_folds, weight_per_row
 from splitwood.methods.option import OptionError
-from splitwood.methods.recipe import Fitted, Recipe, Training
+from splitwood.methods.recipe import Fitted, Recipe, Test, Training
 from splitwood.prune.complexity import Estimates, FoldResult, list_path, typical_alphas
 from splitwood.prune.sequence import CHANCE, MOST_LISTED, Grown, Pruning, charged
 from splitwood.prune.subtrees import choose_subtree
@@ -129,7 +129,11 @@ def by_cross_validation(
     )
     if training.is_fold:
         return Fitted(data.target, path.at(alphas[chosen]), pruning)
-    fold_trees = [(result.path.at(typical[chosen]), result.rows) for result in results]
+    fold_trees = []
+    for result in results:
+        tree = result.path.at(typical[chosen])
+        kept = result.path.tree.ids.searchsorted(tree.ids)
+        fold_trees.append(Test(tree, result.rows, result.held_out.sums[kept]))
     largest = Grown(path.at(alphas[-1]))
     return Fitted(data.target, path.at(alphas[chosen]), pruning, largest, fold_trees)
 

@@ -6,6 +6,8 @@ The fit, its folds and later edits all follow the one recipe.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from splitwood.data.dataset import Dataset, Sample
@@ -37,6 +39,14 @@ class Training:
     is_fold: bool = False  # Only the predictions will be used.
 
 
+class Test(NamedTuple):
+    """A predictor and some rows to test it on, with their sums by node if those are known."""
+
+    predictor: Any
+    rows: Sample
+    sums: np.ndarray | None = None
+
+
 @dataclass(frozen=True)
 class Fitted:
     target: Target
@@ -44,7 +54,7 @@ class Fitted:
     pruning: Pruning
     grown: Grown | None = None
     # Each pruning fold's tree at the chosen alpha, with the rows that it did not see.
-    fold_trees: list[tuple[Tree, Sample]] = field(default_factory=list)
+    fold_trees: list[Test] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -82,7 +92,7 @@ class Recipe:
         recipe = self.without_competitors() if training.is_fold else self
         fitted = self.choose(recipe, training)
         if rules := self.growth.monotone:
-            folds = [(made_monotone(tree, rules), rows) for tree, rows in fitted.fold_trees]
+            folds = [Test(made_monotone(tree, rules), rows) for tree, rows, _ in fitted.fold_trees]
             fitted = replace(fitted, predictor=made_monotone(fitted.tree, rules), fold_trees=folds)
         if not self.fuzzy:
             return fitted

@@ -22,7 +22,6 @@ from splitwood.targets.outcomes import Outcomes
 from splitwood.trees.editing import numbered, sharpened, under
 from splitwood.trees.splits import Splits
 from splitwood.trees.tree import Tree
-from splitwood.workers import start_workers
 
 if TYPE_CHECKING:
     import polars as pl
@@ -72,9 +71,8 @@ class Editor:
         result, rows, outcomes = self.result, self.bench.sample, self._outcomes(self.result.tree)
         tree, kept = result.tree, [e for e in result.evaluations if e.role not in outcomes]
         inputs = (result.grown.tree if result.grown else tree).inputs
-        with start_workers(self.bench.n_jobs) as workers:
-            size = result.profile.rows if result.profile else float(rows.weight.sum())
-            profile = profile_of(tree, rows, inputs, size, workers)
+        size = result.profile.rows if result.profile else float(rows.weight.sum())
+        profile = profile_of(rows, inputs, size)
         if FITTED_ON_HELD_OUT in result.notices:
             outcomes.pop("validation", None)
         training, *validation = _evaluated(outcomes)

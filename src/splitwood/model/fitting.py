@@ -10,7 +10,7 @@ import numpy as np
 from splitwood.assess.advice import advice
 from splitwood.assess.evidence import leak_notices, stability
 from splitwood.assess.importance import usage
-from splitwood.assess.profile import profile_of, with_gaps_marked
+from splitwood.assess.profile import profile_of, with_gaps_marked, with_risk
 from splitwood.assess.result import OptionValue, Result
 from splitwood.assess.seen import Seen
 from splitwood.assess.segments import with_segment_sums
@@ -24,7 +24,7 @@ from splitwood.grow.lists import sort_inputs
 from splitwood.methods.base import Method
 from splitwood.methods.monotone import by_name
 from splitwood.methods.option import options_of
-from splitwood.methods.recipe import Fitted, Training
+from splitwood.methods.recipe import Fitted, Test, Training
 from splitwood.model.model import Model
 from splitwood.partitions import checking
 from splitwood.partitions.dataset import Partitions
@@ -32,6 +32,7 @@ from splitwood.partitions.parts import of_frame
 from splitwood.partitions.reading import for_partitions, read_held_out, read_partitions
 from splitwood.targets import Target
 from splitwood.targets.outcomes import Outcomes
+from splitwood.trees.tree import Tree
 from splitwood.workers import Progress, start_workers
 
 FEWEST_ROWS_FOR_THREADS = 10_000
@@ -52,25 +53,30 @@ def fit_model(
     with start_workers(method.n_jobs, progress) as workers:
         # Waking a thread takes longer than summing up a small table.
         aside = workers if data.table.n_rows >= FEWEST_ROWS_FOR_THREADS else workers.alone()
-        lists = [] if isinstance(data, Partitions) else sort_inputs(data, workers)
-        n_independent = data.n_independent  # Found here, so that the method's copy has it too.
-        fitted = method.learn(Training(data, lists, workers, validation))
-        summaries: list[Callable[[], Any]] = [
-            lambda: _assess(fitted, data, held_out),
-            lambda: usage(fitted.predictor, data) if method.reports_usage else {},
-            lambda: None if isinstance(data, Partitions) else Seen.of(data),
+        preparations: list[Callable[[], Any]] = [
+            lambda: [] if isinstance(data, Partitions) else sort_inputs(data, workers),
+            lambda: data.n_independent,  # Found here, so that the method's copy has it too.
         ]
-        (evaluations, outcomes), used, seen = aside.map(operator.call, summaries)
+        lists, n_independent = aside.map(operator.call, preparations)
+        fitted = method.learn(Training(data, lists, workers, validation))
         # A larger subtree may be chosen later, without the rows.
         inputs = fitted.grown.tree.inputs if fitted.grown else fitted.predictor.inputs
         rows = data.with_schema(data.schema.with_target(fitted.target))
-        if isinstance(rows, Partitions):
-            schema, profile = rows.schema, checking.profile_of(rows, inputs)
-        else:
-            schema = with_gaps_marked(rows, lists)
-            profile = profile_of(fitted.predictor, rows, inputs, n_independent, aside, lists)
+        summaries: list[Callable[[], Any]] = [
+            lambda: _assess(fitted, data, held_out),
+            lambda: usage(fitted.predictor, data) if method.reports_usage else {},
+            lambda: (
+                (rows.schema, checking.profile_of(rows, inputs))
+                if isinstance(rows, Partitions)
+                else (with_gaps_marked(rows, lists), profile_of(rows, inputs, n_independent, lists))
+            ),
+            lambda: None if isinstance(data, Partitions) else Seen.of(data),
+        ]
+        (evaluations, outcomes), used, (schema, profile), seen = aside.map(operator.call, summaries)
+    if not isinstance(fitted.predictor, Tree):
+        profile = with_risk(profile, rows, outcomes["training"].value)
     notices = [*fitted.notices, *leak_notices(fitted.predictor, data)]
-    fold_trees = [tree for tree, _ in fitted.fold_trees]
+    fold_trees = [test.predictor for test in fitted.fold_trees]
     result = Result(
         schema,
         fitted.predictor,
@@ -82,7 +88,7 @@ def fit_model(
         (*on_reading, *notices),
         fitted.grown,
         used,
-        outcomes,
+        {role: own.thinned() for role, own in outcomes.items()},
         stability(fitted.tree, fold_trees, data) if fold_trees else None,
         profile,
         seen=seen,
@@ -130,10 +136,11 @@ def _assess(
     fitted: Fitted, data: Dataset, validation: Sample | None
 ) -> tuple[tuple[Evaluation, ...], dict[Role, Outcomes]]:
     predictor, target = fitted.predictor, fitted.target
-    tests: dict[Role, list[tuple[Any, Sample]]] = {"training": [(predictor, data)]}
+    sums = target.training_sums(predictor) if isinstance(predictor, Tree) else None
+    tests: dict[Role, list[Test]] = {"training": [Test(predictor, data, sums)]}
     tests |= {
         "cv": fitted.fold_trees,
-        "validation": [(predictor, validation)] if validation else [],
+        "validation": [Test(predictor, validation)] if validation else [],
     }
     evaluated = checking.evaluated if isinstance(data, Partitions) else _evaluated
     found = {
@@ -145,11 +152,11 @@ def _assess(
 
 
 def _evaluated(
-    target: Target, tests: Sequence[tuple[Any, Sample]], role: Role, chose_size: bool
+    target: Target, tests: Sequence[Test], role: Role, chose_size: bool
 ) -> tuple[Evaluation, Outcomes]:
-    each = [target.test(predictor, rows, role == "training") for predictor, rows in tests]
+    each = [target.test(*test) for test in tests]
     outcomes = Outcomes.join(each) if each[1:] else each[0]
-    return evaluate(outcomes, role, chose_size), outcomes.thinned()
+    return evaluate(outcomes, role, chose_size), outcomes
 
 
 def _plain_options(method: Method, schema: Schema) -> dict[str, OptionValue]:

@@ -17,6 +17,7 @@ from splitwood.data.schema import Schema
 from splitwood.data.table import Unseen
 from splitwood.errors import SplitwoodError, listing
 from splitwood.partitions.dataset import Partitions
+from splitwood.methods.recipe import Test
 from splitwood.partitions.parts import Part, Parts, read_part
 from splitwood.partitions.tasks import added, total
 from splitwood.targets import Target
@@ -24,7 +25,7 @@ from splitwood.targets.outcomes import Outcomes
 
 
 def evaluated(
-    target: Target, tests: Sequence[tuple[Any, Sample]], role: Role, chose_size: bool
+    target: Target, tests: Sequence[Test], role: Role, chose_size: bool
 ) -> tuple[Evaluation, Outcomes]:
     """Of some trees, each on its own rows; and a sample of the outcomes, for plots."""
     tree = tests[0][0]
@@ -32,7 +33,7 @@ def evaluated(
     if is_known and (pooled := target.test_leaves(tree, tree.training_sums.sums)):
         sums = _sums(pooled)
     else:
-        sums = total(added, *(rows.add_up(partial(_tested, target, t)) for t, rows in tests))
+        sums = total(added, *(rows.add_up(partial(_tested, target, t)) for t, rows, _ in tests))
     weight, totals, confusion, plotted = sums
     confusion = (confusion if confusion[-1].any() else confusion[:-1]).tolist()
     statistics = target.checks.statistics(totals)

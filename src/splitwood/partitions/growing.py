@@ -15,11 +15,11 @@ import numpy as np
 from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
 from splitwood.grow._children import Children
-from splitwood.grow._lists import SEGMENT, Block
+from splitwood.grow._lists import SEGMENT, Block, Move
 from splitwood.grow._slots import Slots
 from splitwood.grow.grower import Grower, grower_for
 from splitwood.grow.growth import Root
-from splitwood.grow.search import Found, Frontier, FrontierSearch, Move
+from splitwood.grow.search import Found, Frontier, FrontierSearch
 from splitwood.partitions._cells import add_histograms, descend, histogram, make_entries
 from splitwood.partitions.coding import Cells, Coding
 from splitwood.partitions.dataset import Partitions

@@ -12,6 +12,7 @@ import numpy as np
 
 cdef enum:
     BATCH = 256
+    MOST_TABULATED_LEVELS = 256
     ITEMS_BETWEEN_PAUSES = 5000000
 
 cdef double MARGIN = 0.1  # The simpler choice wins unless it is worse by more than this.
@@ -85,6 +86,41 @@ cdef inline int deal_two(
         items[left + side * (right - left)] = items[i]
         left, right = left + 1 - side, right + side
     return 0
+
+
+cdef bint look_up(
+    const Split* split, const double* points, const int32_t* branches, const ColumnView* column,
+    const Item* items, Py_ssize_t n, int32_t* taken,
+) noexcept nogil:
+    """Each item's branch by the split alone. Returns whether any is UNKNOWN."""
+    cdef double[BATCH] values
+    cdef int32_t[MOST_TABULATED_LEVELS + 1] by_level
+    cdef double last = points[split.start + split.size - 1]
+    cdef bint is_tabulated = split.test == EQUAL and last < min(n, MOST_TABULATED_LEVELS - 1)
+    cdef Py_ssize_t i, size
+    cdef int32_t signs = 0
+    cdef ColumnView own = column[0]
+    cdef Split primary = split[0]
+    if is_tabulated:
+        last += 1
+        for i in range(<Py_ssize_t>last + 1):
+            by_level[i] = UNKNOWN
+        for i in range(split.start, split.start + split.size):
+            by_level[<Py_ssize_t>points[i]] = branches[i]
+    while n:
+        size = min(BATCH, n)
+        for i in range(size):  # Loads alone, so that their cache misses overlap.
+            values[i] = cell(&own, items[i].row)
+        if is_tabulated:
+            for i in range(size):
+                taken[i] = by_level[<Py_ssize_t>(values[i] if values[i] < last else last)]
+        else:
+            for i in range(size):
+                taken[i] = branch_for(&primary, points, branches, values[i])
+        for i in range(size):
+            signs |= taken[i]
+        items, taken, n = items + size, taken + size, n - size
+    return signs < 0
 
 
 cdef class Pruner:
@@ -207,20 +243,15 @@ cdef class Pruner:
         cdef Item item
         for b in range(n_branches):
             placed[b] = ends[b] = 0
-        cdef Split primary = split[0]
-        cdef double[BATCH] values
-        cdef Py_ssize_t k
-        cdef ColumnView column = columns[split.input]
-        for i in range(task.start, task.stop):
-            k = (i - task.start) & (BATCH - 1)
-            if not k:  # Loads alone, so that their cache misses overlap.
-                for b in range(min(BATCH, task.stop - i)):
-                    values[b] = cell(&column, items[i + b].row)
-            b = branch_for(&primary, points, branches, values[k])
-            if b == UNKNOWN:
-                b = branch_at(split, n_splits, points, branches, columns, items[i].row)
-                n_fractional += b == FRACTIONAL
-            branch_of[i] = b
+        if look_up(
+            split, points, branches, columns + split.input, items + task.start,
+            task.stop - task.start, branch_of + task.start,
+        ):
+            for i in range(task.start, task.stop):
+                if branch_of[i] == UNKNOWN:
+                    b = branch_at(split, n_splits, points, branches, columns, items[i].row)
+                    branch_of[i] = b
+                    n_fractional += b == FRACTIONAL
         cdef bint in_two = n_branches == 2 and not n_fractional
         if in_two:
             weigh_two(items, branch_of, task, ends, placed)

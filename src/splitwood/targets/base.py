@@ -293,8 +293,11 @@ class Target(
         """For the predictions of the sample's rows, by a model whose `own` target may differ."""
         return Outcomes(self, sample.y[sample.rows], value, sample.weight[sample.rows])
 
-    def test(self, predictor: "Predictor", sample: Sample, is_training: bool = False) -> Outcomes:
-        """The outcomes, with rows that fare alike pooled if that is quicker."""
+    def test(
+        self, predictor: "Predictor", sample: Sample, sums: np.ndarray | None = None
+    ) -> Outcomes:
+        """The outcomes, with rows that fare alike pooled if that is quicker. `sums` are a tree's
+        `sum_rows` of the sample, if they are at hand."""
         return self.outcomes(sample, predictor.score(sample.table, sample.rows)[0])
 
     def test_estimator(self, fitted: Any, X: Any, sample: Sample) -> Outcomes:

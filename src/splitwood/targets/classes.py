@@ -249,10 +249,12 @@ class Classes(Target, frozen=True, tag="classes"):
             value, choice = self._widened(value, positions), positions[choice]
         return self._of_rows(sample, value, choice)
 
-    def test(self, predictor: "Predictor", sample: Sample, is_training: bool = False) -> Outcomes:
+    def test(
+        self, predictor: "Predictor", sample: Sample, sums: np.ndarray | None = None
+    ) -> Outcomes:
         if not (tree := predictor.crisp_tree) or self.cost_columns:
             return super().test(predictor, sample)
-        return self.test_leaves(tree, tree.stats if is_training else tree.sum_rows(sample))
+        return self.test_leaves(tree, tree.sum_rows(sample) if sums is None else sums)
 
     def test_estimator(self, fitted: Any, X: Any, sample: Sample) -> Outcomes:
         choice, is_probability = (
@@ -268,8 +270,8 @@ class Classes(Target, frozen=True, tag="classes"):
         return replace(self._of_rows(sample, value, choice), is_probability=is_probability)
 
     def test_leaves(self, tree: "Tree", sums: np.ndarray) -> Outcomes:
-        leaves, y = np.nonzero(sums * tree.is_leaf[:, None])
-        value, actions = tree.value[leaves], self.decisions.actions
+        leaves, y = np.divmod(np.flatnonzero((sums != 0) & tree.is_leaf[:, None]), sums.shape[1])
+        value, actions = tree.value.take(leaves, axis=0), self.decisions.actions
         costs = np.tile(actions.costs, (len(y), 1)) if actions and not actions.columns else None
         choice = self.decisions.choose(value)
         amounts = self.decisions.amounts(y, value, choice, costs)

@@ -17,7 +17,7 @@ PayoffKind = Literal["profit", "loss", "revenue"]
 def likeliest(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's likeliest class, the first of equals, and its probability."""
     choice = first_least(-probabilities, ROUNDING)
-    return choice, probabilities[np.arange(len(choice)), choice]
+    return choice, probabilities.take(np.arange(len(choice)) * probabilities.shape[1] + choice)
 
 
 @dataclass(frozen=True)

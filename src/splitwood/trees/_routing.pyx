@@ -9,7 +9,8 @@ from splitwood.data._matrix cimport Matrix
 import numpy as np
 
 cdef enum:
-    MOST_PROBES = 4
+    MOST_PROBES = 32
+    PROBES_OF_A_ROW = 4
     # Rows that descend side by side, so that their cache misses overlap.
     LANES = 64
     STEPS_A_ROUND = 5
@@ -54,7 +55,8 @@ cdef class Trip:
 
 
 cdef class Router:
-    cdef const Split[::1] splits
+    cdef const Split* splits
+    cdef object table
     cdef const double[::1] points, share
     cdef const int32_t[::1] branches
     cdef const int64_t[::1] first_split, first_child
@@ -67,12 +69,13 @@ cdef class Router:
     cdef Py_ssize_t n_nodes
 
     def __cinit__(self, splits, first_split, first_child, share):
-        self.splits, self.points, self.branches = splits.table, splits.bounds, splits.branches
+        self.table, self.splits = splits.table, splits_in(splits.table)
+        self.points, self.branches = splits.bounds, splits.branches
         self.first_split, self.first_child, self.share = first_split, first_child, share
         self.n_nodes = len(share)
         cdef Py_ssize_t s, p
         inputs = sorted({
-            self.splits[s].input for s in range(self.splits.shape[0])
+            self.splits[s].input for s in range(len(self.table))
             if self.splits[s].role == PRIMARY
         })
         self.n_probes = min(len(inputs), MOST_PROBES)
@@ -164,12 +167,16 @@ cdef class Router:
         self, Matrix matrix, const int64_t* rows, Py_ssize_t n_left, Trip trip
     ) noexcept nogil:
         """Give the next rows their head start, and fetch those after them meanwhile."""
-        cdef Py_ssize_t i, p, n = min(n_left, LANES)
+        cdef Py_ssize_t i, p = 0, n = min(n_left, LANES), step
         cdef const ColumnView* column
-        for p in range(self.n_probes):
-            column = matrix.columns + self.probes[p]
-            for i in range(n, min(n_left, 2 * LANES) if column.rows == NULL else 0):
+        while p < self.n_probes:
+            column, i = matrix.columns + self.probes[p], n
+            # A cache line holds eight rows of one column, or several columns of one row.
+            step = 8 if column.stride <= 8 else 1
+            while column.rows == NULL and i < min(n_left, 2 * LANES):
                 prefetch(column.values + rows[i] * column.stride)
+                i += step
+            p += 1 if step == 8 else max((self.n_probes - 1) // (PROBES_OF_A_ROW - 1), 1)
         column = matrix.columns
         if not matrix.is_array or self.has_levels:
             self.take_shortcuts(column, matrix, rows, n, trip)

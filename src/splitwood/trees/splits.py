@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from splitwood.trees._walks import take_splits
+
 # What a split is to its node.
 PRIMARY, SURROGATE, COMPETITOR = range(3)
 # How a value finds its part: the first point that it is below, at most, or equal to.
@@ -73,10 +75,8 @@ class Splits:
 
     def take(self, which: np.ndarray) -> "Splits":
         """A copy of the splits that an index array or a mask picks."""
-        table = self.table.take(np.flatnonzero(which) if which.dtype == bool else which)
-        parts = ragged_range(table["start"], table["size"])
-        table["start"] = starts_of(table["size"])
-        return Splits(table, self.points[parts], self.branches[parts])
+        places = which.nonzero()[0] if which.dtype == bool else which
+        return Splits(*take_splits(self.table, self.points, self.branches, places))
 
     @property
     def primary(self) -> "Splits":

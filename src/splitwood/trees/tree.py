@@ -150,15 +150,15 @@ class Tree:
 
     def pruned(self, splitting: np.ndarray) -> "Tree":
         """The subtree in which only the nodes in the mask `splitting` keep their children."""
-        kept = self.kept_by(splitting)
-        position = (np.cumsum(kept) - 1).astype(np.int32)
-        splits = self.splits.take((kept & splitting)[self.splits["node"]])
+        is_kept = self.kept_by(splitting)
+        kept, position = is_kept.nonzero()[0], is_kept.cumsum(dtype=np.int32) - 1
+        splits = self.splits.take((is_kept & splitting)[self.splits["node"]])
         splits["node"][:] = position[splits["node"]]
         parent = position[self.parent[kept]]
         parent[0] = -1
-        arrays = {name: getattr(self, name)[kept] for name in ("ids", "stats", "value", "share")}
-        curves = self.curves and self.curves.only(kept)
-        return replace(self, parent=parent, splits=splits, curves=curves, **arrays)
+        by_node = (own.take(kept, axis=0) for own in (self.ids, self.stats, self.value, self.share))
+        curves = self.curves and self.curves.only(is_kept)
+        return Tree(self.target, parent, *by_node, splits, self.class_weight, curves)  # type: ignore[call-arg]
 
     def score(
         self, table: Table, rows: np.ndarray | None = None, start: int = 0
@@ -198,7 +198,7 @@ def raw_value(
     target: Target, stats: np.ndarray, parent: np.ndarray, class_weight: np.ndarray
 ) -> np.ndarray:
     """The predictions before smoothing. A leaf that no row reached has its parent's."""
-    is_empty = np.count_nonzero(stats, axis=1) == 0
+    is_empty = ~stats.any(axis=1)
     if is_empty.any():
         stats = np.where(is_empty[:, None], stats[parent], stats)
     return target.value(stats, class_weight)
