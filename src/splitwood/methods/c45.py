@@ -17,12 +17,14 @@ from splitwood.methods.quinlan import Quinlan
 from splitwood.methods.recipe import Fitted, Recipe, Training
 from splitwood.methods.rules.c45 import c45_rules
 from splitwood.methods.rules.drafts import Drafting
+from splitwood.prune.complexity import Path
 from splitwood.prune.pessimistic import Pessimism, collapse, prune_pessimistically
 from splitwood.prune.sequence import Pruning
 from splitwood.trees.tree import Tree
 from splitwood.workers import Workers
 
 COLLAPSE_MARGIN = 1e-3
+MOST_PATHS = 2500  # Each is weighed on all the rows, and a noisy tree has more as they grow.
 
 
 @with_options
@@ -46,11 +48,22 @@ class C45(Quinlan):
 
         def make_rules(recipe: Recipe, training: Training) -> Fitted:
             data, workers = training.data, training.workers
-            tree = snap_cuts(recipe.grow_one(data, training.lists, workers), data)
+            grown = recipe.grow_one(data, training.lists, workers)
+            tree = snap_cuts(_cut_back(grown), data)
             rules = c45_rules(tree, Drafting(costs.applied(data), workers), pessimism, self.seed())
-            return Fitted(data.target, costs.undone_in_rules(rules), Pruning("none", tree.n_leaves))
+            return Fitted(data.target, costs.undone_in_rules(rules), Pruning("none", grown.n_leaves))
 
         recipe = replace(recipe, collapse=partial(collapse, margin=COLLAPSE_MARGIN))
         if self.rules:
             return replace(recipe, choose=make_rules)
         return recipe if self.prune == "none" else replace(recipe, trim=trim)
+
+
+def _cut_back(tree: Tree) -> Tree:
+    """The largest cost-complexity subtree whose leaves with rows are few enough."""
+    if np.count_nonzero(tree.weight[tree.is_leaf]) <= MOST_PATHS:
+        return tree
+    path = Path.of(tree, tree.impurity)
+    alphas = path.alphas()
+    n_paths = path.sum_over_leaves((tree.weight > 0).astype(float), alphas)
+    return path.at(alphas[n_paths <= MOST_PATHS][-1])

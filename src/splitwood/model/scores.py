@@ -28,13 +28,21 @@ def score_frame(
     for rank, column in enumerate(reasons(result, table, n_reasons) if n_reasons else (), 1):
         columns[f"reason_{rank}"] = _series(column).cast(pl.String)
     if explain:
-        explainer = Explainer(result, table)
-        paths = ("; ".join(map(str, explainer.reasons(row))) for row in range(table.n_rows))
-        columns["explanation"] = pl.Series(list(paths), dtype=pl.String)
+        columns["explanation"] = _explanations(result, table)
     if leaf_indicators:
         numbers = range(1, result.tree.n_leaves + 1)
         columns |= {f"leaf_{number}": (leaf == number).cast(pl.UInt8) for number in numbers}
     return pl.DataFrame(columns)
+
+
+def _explanations(result: Result, table: Table) -> pl.Series:
+    rows, places, distinct = Explainer(result, table).reasons(np.arange(table.n_rows))
+    order = np.argsort(rows, kind="stable")
+    texts = pl.Series([*map(str, distinct)], dtype=pl.String).gather(places[order])
+    if len(rows) == table.n_rows:
+        return texts
+    by_row = pl.DataFrame({"row": rows[order], "text": texts}).group_by("row", maintain_order=True)
+    return by_row.agg(pl.col("text").str.join("; "))["text"]
 
 
 def contributions_frame(result: Result, table: Table, n_jobs: int | None) -> pl.DataFrame:

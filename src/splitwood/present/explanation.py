@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from splitwood.assess.result import Result
+from splitwood.data.hashing import hash_cells, hash_rows
 from splitwood.data.schema import Column, show_label
 from splitwood.data.series import cells_at
 from splitwood.data.table import Table
@@ -15,7 +16,7 @@ from splitwood.tolerances import ROUNDING
 from splitwood.trees.conditions import Condition, branch_conditions
 from splitwood.trees.ensemble import members_of
 from splitwood.trees.ruleset import Ruleset
-from splitwood.trees.splits import COMPETITOR, EQUAL
+from splitwood.trees.splits import COMPETITOR, EQUAL, starts_of
 from splitwood.trees.tree import Tree
 from splitwood.wording import figure, quoted
 
@@ -61,7 +62,7 @@ class Explanation:
 
 
 class Explainer:
-    """Explains rows of one table, wording each split only once."""
+    """Explains rows of one table, wording each split and each reason only once."""
 
     def __init__(self, result: Result, table: Table) -> None:
         self.result, self.table = result, table
@@ -74,26 +75,61 @@ class Explainer:
             self.result.predictor.score(self.table, np.array([row]))[0],
         )
         probabilities = dict(zip(target.labels, value[0].tolist(), strict=False))
-        return Explanation(target.predict(value).tolist()[0], self.reasons(row), probabilities)
+        _, places, distinct = self.reasons(np.array([row]))
+        reasons = [distinct[place] for place in places]
+        return Explanation(target.predict(value).tolist()[0], reasons, probabilities)
 
-    def reasons(self, row: int) -> list[Reason]:
-        members, reasons = members_of(self.result.predictor), []
+    def reasons(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Reason]]:
+        """For each reason of each of the ascending rows: the row, and its place in the list of
+        distinct reasons. Those of one row come in the order in which they are read."""
+        members, distinct, found = members_of(self.result.predictor), [], []
         for trial, member in enumerate(members, 1):
             lead = f"trial {trial}, " if len(members) > 1 else ""
-            if isinstance(member, Tree):
-                leaves = zip(*member.reach(self.table, row), strict=True)
-                reasons += [
-                    self._reason(
-                        f"{lead}leaf {member.leaf_number[leaf]}",
-                        self._path(member, leaf, row),
-                        weight,
-                        member.value[leaf],
-                    )
-                    for leaf, weight in sorted(leaves, key=lambda visit: -visit[1])
-                ]
-            else:
-                reasons += self._fired(member, row, lead)
-        return reasons
+            own, places, reasons = (
+                self._reached(member, rows, lead)
+                if isinstance(member, Tree)
+                else self._fired(member, rows, lead)
+            )
+            found.append((own, places + len(distinct)))
+            distinct += reasons
+        own, places = map(np.concatenate, zip(*found, strict=True))
+        return own, places, distinct
+
+    def _reached(
+        self, tree: Tree, rows: np.ndarray, lead: str
+    ) -> tuple[np.ndarray, np.ndarray, list[Reason]]:
+        rows, leaves, weight = tree.router.visits(self.table.matrix, rows)
+        keys = self._ways(tree, rows, leaves) + hash_rows([leaves, weight], len(rows))
+        _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+        reasons = [
+            self._reason(
+                f"{lead}leaf {tree.leaf_number[leaf]}", self._path(tree, leaf, row), own, tree.value[leaf]
+            )
+            for row, leaf, own in zip(rows[first], leaves[first], weight[first], strict=True)
+        ]
+        order = np.argsort(-weight, kind="stable")
+        return rows[order], places[order], reasons
+
+    def _ways(self, tree: Tree, rows: np.ndarray, leaves: np.ndarray) -> np.ndarray:
+        """A hash of all that `_step` reads of each row on the way to its leaf."""
+        order, splits = np.argsort(tree.leaf_number[leaves]), tree.splits
+        sizes = tree.up(np.bincount(leaves, minlength=len(tree))).astype(np.intp)
+        starts = np.empty(len(tree), np.intp)
+        starts[tree.preorder] = starts_of((sizes * tree.is_leaf)[tree.preorder])
+        keys = np.zeros(len(rows), np.uint64)
+        for node in np.flatnonzero(sizes * ~tree.is_leaf * (len(rows) > 1)).tolist():
+            waiting = order[starts[node] : starts[node] + sizes[node]]
+            for split in range(tree.first_split[node], tree.first_split[node + 1]):
+                if splits["role"][split] == COMPETITOR or not len(waiting):
+                    break
+                values = cells_at(self.table.columns[splits["input"][split]], rows[waiting])
+                is_near = (splits["lower"][split] < values) & (values < splits["upper"][split])
+                is_unplaced = splits.branch_of(split, values) < 0
+                read = values if splits["test"][split] == EQUAL else is_near - 1.0 * is_unplaced
+                if read.any():
+                    keys[waiting] += hash_cells(read, split + 2)
+                waiting = waiting[is_unplaced]
+        return keys
 
     def _reason(
         self, source: str, conditions: list[str], weight: float, value: np.ndarray
@@ -104,8 +140,10 @@ class Explainer:
             prediction, position = show_label(prediction), target.position(prediction)
         return Reason(source, conditions, prediction, float(weight), float(value[position]))
 
-    def _fired(self, ruleset: Ruleset, row: int, lead: str) -> list[Reason]:
-        schema, firing = self.result.schema, ruleset.firing(self.table, np.array([row]))
+    def _fired(
+        self, ruleset: Ruleset, rows: np.ndarray, lead: str
+    ) -> tuple[np.ndarray, np.ndarray, list[Reason]]:
+        schema, firing = self.result.schema, list(ruleset.firing(self.table, rows))
         reasons = [
             Reason(
                 f"{lead}rule {number}",
@@ -117,7 +155,13 @@ class Explainer:
             for number, (rule, fired) in enumerate(zip(ruleset.rules, firing, strict=True), 1)
             if len(fired)
         ]
-        return reasons or [self._reason(f"{lead}default", ["no rule fires"], 1, ruleset.default)]
+        reasons.append(self._reason(f"{lead}default", ["no rule fires"], 1, ruleset.default))
+        is_bare = np.ones(len(rows), bool)
+        for fired in firing:
+            is_bare[fired] = False
+        firing = [*filter(len, firing), np.flatnonzero(is_bare)]
+        places = np.arange(len(reasons)).repeat([*map(len, firing)])
+        return rows[np.concatenate(firing)], places, reasons
 
     def _path(self, tree: Tree, node: int, row: int) -> list[str]:
         steps = []

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
-from splitwood.methods._rule_sets import Union
+from splitwood.methods._rule_sets import Union, exception_bits
 from splitwood.methods.rules.drafts import Draft, Drafting, heaviest, log2_factorial, n_tests
 from splitwood.prune.pessimistic import Pessimism
 from splitwood.tolerances import NEAR, NO_WEIGHT, ROUNDING
@@ -68,30 +68,15 @@ def _rule_bits(drafts: Sequence[Draft], drafting: Drafting) -> np.ndarray:
     return np.array([bits(draft) for draft in drafts])
 
 
-def _exception_bits(n: float, n_class: float, covered: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The bits to point out the false positives among the covered rows, and the false negatives
-    among the rest. The larger group is coded as if it had half of all errors."""
-
-    def coded(size: np.ndarray, errors: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        share = (expected / np.maximum(size, NEAR)).clip(ROUNDING, 1 - ROUNDING)
-        return -errors * np.log2(share) - (size - errors) * np.log2(1 - share)
-
-    false, missed, rest = covered - right, n_class - right, n - covered
-    half, mostly_covered = (false + missed) / 2, covered > rest
-    return coded(covered, false, np.where(mostly_covered, half, false)) + coded(
-        rest, missed, np.where(mostly_covered, missed, half)
-    )
-
-
 def _choose(drafts: list[Draft], drafting: Drafting, rng: np.random.Generator) -> list[Draft]:
     """The subset of one class's rules with the shortest description."""
     if not drafts:
         return []
     label, n = drafts[0].label, len(drafts)
-    cover, bits = drafting.cover(drafts), _rule_bits(drafts, drafting)
+    cover, bits = drafting.cover(drafts), THEORY_WEIGHT * _rule_bits(drafts, drafting)
     weights = np.stack([drafting.weight, drafting.weight * (drafting.y == label)])
-    exceptions = partial(_exception_bits, drafting.n, drafting.totals[label])
-    credit = np.array([log2_factorial(count) for count in range(n + 2)])
+    totals = drafting.n, drafting.totals[label]
+    credit = THEORY_WEIGHT * np.array([log2_factorial(count) for count in range(n + 2)])
     if n <= MOST_ENUMERATED:
         subsets = np.arange(2**n)
         uses = (subsets[:, None] >> np.arange(n) & 1).astype(bool)
@@ -101,31 +86,21 @@ def _choose(drafts: list[Draft], drafting: Drafting, rng: np.random.Generator) -
         patterns, position = np.unique(pattern.astype(int), return_inverse=True)
         hit = (subsets[:, None] & patterns) > 0
         covered, right = ((hit * np.bincount(position, w)).sum(axis=1) for w in weights)
-        cost = THEORY_WEIGHT * ((uses * bits).sum(axis=1) - credit[uses.sum(axis=1)])
-        chosen = uses[np.argmin((cost + exceptions(covered, right)).round(9))]
+        cost = (uses * bits).sum(axis=1) - credit[uses.sum(axis=1)]
+        cost += [exception_bits(*totals, *own) for own in zip(covered, right, strict=True)]
+        chosen = uses[cost.round(9).argmin()]
     else:
-        by_row = weights.T.copy()
-        climbs = [Union(cover, by_row, rng.random(n) < share) for share in np.linspace(0, 1, 11)]
-        going, lowest, extra = np.arange(len(climbs)), np.zeros(len(climbs)), np.append(bits, 0)
-        while len(going):  # In step with each other, to share the arithmetic.
-            drafting.workers.advance()
-            used = np.array([climbs[i].used for i in going])
-            step = np.column_stack([np.where(used, -1, 1), 0 * going])  # The last is to stay put.
-            theory = (used * bits).sum(axis=1, keepdims=True) + step * extra
-            theory -= credit[used.sum(axis=1, keepdims=True) + step]
-            after = np.stack([climbs[i].after_each_step() for i in going], axis=1)
-            cost = (THEORY_WEIGHT * theory + exceptions(*after)).round(9)
-            lowest[going], falls = cost[:, -1], cost.min(axis=1) < cost[:, -1]
-            going = going[falls]
-            for i, rule in zip(going, cost[falls].argmin(axis=1).tolist(), strict=True):
-                climbs[i].toggle(rule)
-        chosen = climbs[lowest.argmin()].used
+        by_row, starts = weights.T.copy(), [rng.random(n) < share for share in np.linspace(0, 1, 11)]
+        lengths = drafting.workers.map(
+            lambda used: Union(cover, by_row, used).descend(bits, credit, *totals), starts
+        )
+        chosen = starts[np.round(lengths, 6).argmin()]
     return [draft for draft, is_used in zip(drafts, chosen, strict=True) if is_used]
 
 
 def _order_classes(groups: list[list[Draft]], drafting: Drafting) -> tuple[list[Draft], np.ndarray]:
     """Next comes the class with fewest false positives among the rows not yet covered."""
-    rows_of = [np.unique(drafting.cover(group).rows) for group in groups]
+    rows_of = [np.flatnonzero(np.diff(drafting.cover(group).row_starts)) for group in groups]
     waiting, ordered, uncovered = list(range(len(groups))), [], np.ones(len(drafting.y), bool)
 
     def false_positives(g: int) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from splitwood.data.dataset import Sample
 from splitwood.data.series import cells_at
-from splitwood.methods._rule_sets import Conjunction, as_set
+from splitwood.methods._rule_sets import Conjunction, as_set, rows_outside, rules_by_row
 from splitwood.tolerances import NEAR
 from splitwood.trees.conditions import Condition, branch_conditions
 from splitwood.trees.ruleset import Rule
@@ -133,18 +133,10 @@ class Drafting:
                     yield draft
 
     def cover(self, drafts: Sequence[Draft]) -> Cover:
-        lists = [self._covered(draft) for draft in drafts]
-        sizes = np.array([*map(len, lists), 0])
+        lists = [rows_outside([*map(self.failing, d.conditions)], len(self.y)) for d in drafts]
+        starts = starts_of(np.array([*map(len, lists), 0]))
         rows = np.concatenate([*lists, np.zeros(0, np.int32)])
-        rules = np.arange(len(sizes), dtype=np.int32).repeat(sizes)[np.argsort(rows)]
-        return Cover(
-            rows, starts_of(sizes), rules, starts_of(np.bincount(rows, minlength=len(self.y) + 1))
-        )
-
-    def _covered(self, draft: Draft) -> np.ndarray:
-        failing = np.bitwise_or.reduce([self.failing(c) for c in draft.conditions]).astype("<u8")
-        bits = np.unpackbits(~failing.view(np.uint8), count=len(self.y), bitorder="little")
-        return np.flatnonzero(bits.view(bool)).astype(np.int32)
+        return Cover(rows, starts, *rules_by_row(rows, starts, len(self.y)))
 
 
 def _generalise(
