@@ -25,7 +25,7 @@ cdef object empty = np.empty
 
 cdef struct Entry:
     const void* cell  # NULL while the entry is unused.
-    uint64_t head, tail  # Of text: its first and its last eight bytes.
+    uint64_t head, middle, tail  # Of text: eight bytes of each.
     int64_t length
     double code
 
@@ -132,7 +132,7 @@ cdef code_chunk(const ArrowArray* chunk, bint has_views, double* codes, Cache ca
     cdef const char** texts = <const char**>chunk.buffers + 2
     cdef Py_ssize_t i, first = chunk.offset, stop = chunk.offset + chunk.length
     cdef int64_t length, n_first
-    cdef uint64_t mask, head, tail
+    cdef uint64_t mask, head, middle, tail
     cdef const char* cell
     cdef Entry* entry
     with nogil:
@@ -153,13 +153,15 @@ cdef code_chunk(const ArrowArray* chunk, bint has_views, double* codes, Cache ca
             n_first = min(length, 8)
             mask = word(MASKS + 8 - n_first)
             head, tail = word(cell) & mask, word(cell + length - n_first) & mask
-            entry = entry_for(cache, head * GOLDEN + tail + length)
+            middle = word(cell + ((length - n_first) >> 1)) & mask
+            entry = entry_for(cache, (head + length) * GOLDEN + (tail ^ middle >> 1))
             if (
-                entry.cell == NULL
-                or (entry.head ^ head) | (entry.tail ^ tail) | (entry.length ^ length)
-                or (length > 16 and memcmp(entry.cell, cell, length))
+                (entry.head ^ head) | (entry.middle ^ middle) | (entry.tail ^ tail)
+                | (entry.length ^ length) or entry.cell == NULL
+                or (length > 24 and memcmp(entry.cell, cell, length))
             ):
-                entry.cell, entry.head, entry.tail, entry.length = cell, head, tail, length
+                entry.cell, entry.length = cell, length
+                entry.head, entry.middle, entry.tail = head, middle, tail
                 entry.code = look_up(positions, cell, length)
             codes[i - first] = entry.code
 

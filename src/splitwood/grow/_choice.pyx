@@ -113,8 +113,18 @@ def best_splits(
     cdef Split* split
     cdef Part part
     cdef double low, high
-    n_parts = 0
+    cdef int32_t[:, ::1] named = np.empty((2, 2 * n_parts), np.int32)  # Inputs, and ranks.
+    cdef double[::1] read = np.empty(2 * n_parts)
+    cdef Py_ssize_t n_read = 0
     with nogil:
+        for i in range(n_chosen):
+            found = candidates + chosen[i]
+            for p in range(found.start, found.start + found.size):
+                named[0, n_read] = named[0, n_read + 1] = found.input
+                named[1, n_read], named[1, n_read + 1] = parts[p].rank, parts[p].next_rank
+                n_read += 1 if nominal[found.input] else 2 * (parts[p].next_rank != NO_RANK)
+        values.read(&named[0, 0], &named[1, 0], n_read, &read[0])
+        n_parts = n_read = 0
         for i in range(n_chosen):
             found, split = candidates + chosen[i], table + i
             split.role = COMPETITOR if i and table[i - 1].node == found.node else PRIMARY
@@ -126,10 +136,11 @@ def best_splits(
                 part = parts[p]
                 branches[n_parts], points[n_parts] = part.branch, INFINITY
                 if split.test == EQUAL:
-                    points[n_parts] = values.at(found.input, part.rank)
+                    points[n_parts] = read[n_read]
+                    n_read += 1
                 elif part.next_rank != NO_RANK:
-                    low = values.at(found.input, part.rank)
-                    high = values.at(found.input, part.next_rank)
+                    low, high = read[n_read], read[n_read + 1]
+                    n_read += 2
                     points[n_parts] = (
                         moment_between(low, high) if timed[found.input] else cut_between(low, high)
                     )

@@ -6,7 +6,7 @@ entries neither divides nor looks at ranks until a cut is about to win. Constant
 compiler make one tight loop for each case.
 """
 
-from libc.math cimport M_LN2
+from libc.math cimport M_LN2, fabs
 
 from splitwood._tolerances cimport ROUNDING
 from splitwood.grow._criteria cimport N_TABULATED, tabulated, xlogx
@@ -17,6 +17,7 @@ from splitwood.grow._state cimport (
 
 cdef enum:
     FEWEST_FOR_STRIDES = 96
+    FEWEST_NUMBERS_FOR_STRIDES = 256
 
 
 cdef struct Scan:
@@ -33,6 +34,7 @@ cdef struct Scan:
 cdef struct Mark:
     Side left
     double gain
+    double spread  # Of an interval target: the sum of the absolute residuals since the last mark.
 
 
 cdef int improve_cut(State* state, const Entry* entries, Py_ssize_t n, Cut* best) except -1 nogil:
@@ -50,14 +52,10 @@ cdef int improve_cut(State* state, const Entry* entries, Py_ssize_t n, Cut* best
     scan.best.bar, scan.best.n_left, scan.best.left = max(best.bar, -0.5), 0, start
     if entries == NULL:
         try_bins(&scan, n, start)
-    elif state.residual != NULL and state.weight == NULL:
-        try_each(&scan, 0, n - 1, start, True, False)
-    elif state.residual != NULL:
-        try_each(&scan, 0, n - 1, start, True, True)
-    elif n >= FEWEST_FOR_STRIDES:
+    elif n >= (FEWEST_FOR_STRIDES if state.residual == NULL else FEWEST_NUMBERS_FOR_STRIDES):
         try_by_strides(&scan, n, start)
     else:
-        try_classes(&scan, 0, n - 1, start)
+        try_entries(&scan, 0, n - 1, start)
     best[0] = scan.best
     return 0
 
@@ -135,7 +133,7 @@ cdef void try_bins(Scan* scan, Py_ssize_t n, Side left) noexcept nogil:
                 bar = scan.best.bar / scan.factor
 
 
-cdef void try_classes(Scan* scan, Py_ssize_t start, Py_ssize_t stop, Side left) noexcept nogil:
+cdef void try_entries(Scan* scan, Py_ssize_t start, Py_ssize_t stop, Side left) noexcept nogil:
     cdef int size = <int>left.size, ones = <int>left.total
     cdef Py_ssize_t i
     cdef double gain
@@ -145,27 +143,69 @@ cdef void try_classes(Scan* scan, Py_ssize_t start, Py_ssize_t stop, Side left) 
             gain = tabulated_gain(scan, size, ones)
             if gain > scan.best.bar and may_cut(scan, i + 1, Side(size, ones)):
                 scan.best = Cut(gain + scan.state.tolerance, i + 1, Side(size, ones))
+    elif scan.state.residual != NULL and scan.state.weight == NULL:
+        try_each(scan, start, stop, left, True, False)
+    elif scan.state.residual != NULL:
+        try_each(scan, start, stop, left, True, True)
     elif scan.state.weight == NULL:
         try_each(scan, start, stop, left, False, False)
     else:
         try_each(scan, start, stop, left, False, True)
 
 
-cdef int try_by_strides(Scan* scan, Py_ssize_t n, Side left) except -1 nogil:
-    """Count the classes a stride at a time, then look only into strides that could hold the best.
+cdef inline Side add_residuals(
+    const State* state, const Entry* entries, Py_ssize_t n, double* spread
+) noexcept nogil:
+    cdef double[2] total = [0, 0], absolute = [0, 0]  # Two of each, so that additions overlap.
+    cdef double a, b, size = n if state.weight == NULL else 0
+    cdef Py_ssize_t i
+    for i in range(n >> 1):
+        a, b = state.residual[slot_of(entries[2 * i])], state.residual[slot_of(entries[2 * i + 1])]
+        total[0], total[1] = total[0] + a, total[1] + b
+        absolute[0], absolute[1] = absolute[0] + fabs(a), absolute[1] + fabs(b)
+    a = state.residual[slot_of(entries[n - 1])] if n & 1 else 0
+    for i in range(0 if state.weight == NULL else n):
+        size += state.weight[slot_of(entries[i])]
+    spread[0] = absolute[0] + absolute[1] + fabs(a)
+    return Side(size, total[0] + total[1] + a)
 
-    The gain is convex in the left side's two counts. Within a stride it is therefore at most its
-    value at either end, or with all of one class added and none of the other.
-    """
+
+cdef inline bint may_hold(const Scan* scan, Mark low, Mark high, double bar) noexcept nogil:
+    """Whether a cut between two marks could pass the bar. The gain is convex in the left side's
+    two sums, so it is largest at a corner of the region that they can reach."""
+    cdef double ones = high.left.total - low.left.total, d, least
+    cdef double zeros = high.left.size - low.left.size - ones
+    if scan.state.residual == NULL:  # With all of one class added, and none of the other.
+        return (
+            low.gain == -1 or max(low.gain, high.gain) > bar
+            or gain_of(scan, Side(low.left.size + ones, low.left.total + ones)) > bar
+            or gain_of(scan, Side(low.left.size + zeros, low.left.total)) > bar
+        )
+    # With all the residuals of one sign added.
+    d = (low.left.total + high.left.total - (low.left.size + high.left.size) * scan.mean) / 2
+    d = fabs(d) + (high.spread + (high.left.size - low.left.size) * fabs(scan.mean)) / 2
+    least = min(
+        low.left.size * (scan.whole.size - low.left.size),
+        high.left.size * (scan.whole.size - high.left.size),
+    )
+    return scan.factor * d * d >= bar * least
+
+
+cdef int try_by_strides(Scan* scan, Py_ssize_t n, Side left) except -1 nogil:
+    """Add up a stride at a time, then look only into strides that could hold the best."""
     cdef Py_ssize_t stride = 16 if n < 1024 else 32 if n < 8192 else 64 if n < 65536 else 256
     cdef Py_ssize_t s, start, stop, n_strides = (n - 2) // stride + 1
     cdef Mark* marks = <Mark*>reserve(&scan.state.sums, (n_strides + 1) * sizeof(Mark))
     cdef Side added
-    cdef double slack = 2 * scan.state.tolerance, zeros, ones, bar
-    marks[0] = Mark(left, gain_of(scan, left))
+    cdef double slack = 2 * scan.state.tolerance
+    marks[0] = Mark(left, gain_of(scan, left), 0)
     for s in range(n_strides):
         start, stop = s * stride, min((s + 1) * stride, n - 1)
-        added = count_two_classes(scan.state, scan.entries + start, stop - start)
+        added = (
+            count_two_classes(scan.state, scan.entries + start, stop - start)
+            if scan.state.residual == NULL else
+            add_residuals(scan.state, scan.entries + start, stop - start, &marks[s + 1].spread)
+        )
         left = Side(left.size + added.size, left.total + added.total)
         marks[s + 1].left, marks[s + 1].gain = left, -1
         if rank_of(scan.entries[start]) != rank_of(scan.entries[stop]):
@@ -175,14 +215,6 @@ cdef int try_by_strides(Scan* scan, Py_ssize_t n, Side left) except -1 nogil:
     for s in range(n_strides):
         if marks[s + 1].gain == -1:  # One value throughout, so no cut.
             continue
-        left, bar = marks[s].left, scan.best.bar - slack
-        ones = marks[s + 1].left.total - left.total
-        zeros = marks[s + 1].left.size - left.size - ones
-        if (
-            marks[s].gain == -1
-            or max(marks[s].gain, marks[s + 1].gain) > bar
-            or gain_of(scan, Side(left.size + ones, left.total + ones)) > bar
-            or gain_of(scan, Side(left.size + zeros, left.total)) > bar
-        ):
-            try_classes(scan, s * stride, min((s + 1) * stride, n - 1), left)
+        if may_hold(scan, marks[s], marks[s + 1], scan.best.bar - slack):
+            try_entries(scan, s * stride, min((s + 1) * stride, n - 1), marks[s].left)
     return 0

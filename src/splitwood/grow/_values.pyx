@@ -2,6 +2,7 @@
 
 from libc.math cimport floor
 
+from splitwood._prefetch cimport prefetch
 from splitwood.data._matrix cimport cell
 from splitwood.grow._coded cimport CodedBlock
 from splitwood.grow._lists cimport Block, Segment, count_known, end_of_run, rank_of, slot_of
@@ -11,6 +12,7 @@ import numpy as np
 
 cdef enum:
     ROWS_A_TABULATED_VALUE = 16
+    AHEAD = 16
 
 
 cdef class Values:
@@ -65,8 +67,10 @@ cdef class Values:
         self, const int32_t* inputs, int32_t* ranks, Py_ssize_t n, double* values
     ) noexcept nogil:
         """`at` for many, in passes whose cache misses overlap. The ranks are overwritten."""
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, ahead
         for i in range(n):
+            ahead = min(i + AHEAD, n - 1)
+            prefetch(self.ranks[inputs[ahead]].entries + ranks[ahead])
             if ranks[i] == ZEROS or self.ranks[inputs[i]].table != NULL:
                 values[i], ranks[i] = self.at(inputs[i], ranks[i]), -1
             else:

@@ -321,7 +321,9 @@ class Grower:
     def _needs_surrogates(self, primary: Splits, children: Children) -> np.ndarray:
         inputs, nodes, missing = primary["input"], primary["node"], primary["missing"]
         # Surrogates would empty a branch that is for missing values alone.
-        needs = (missing < 0) | (children.routed[children.first[nodes] + missing.clip(0)] > 0)
+        needs = (missing < 0) | (
+            children.routed[children.first[nodes] + np.maximum(missing, 0)] > 0
+        )
         if self.is_fold.any():
             is_nominal = self.search.nominal[inputs].view(bool)
             omits_levels = is_nominal & (primary["size"] < self.search.n_levels[inputs])

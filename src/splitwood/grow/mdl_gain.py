@@ -21,7 +21,7 @@ DIGIT_BITS = 3
 
 def by_mdl_gain(candidates: np.ndarray, context: Context) -> np.ndarray:
     """In bits a row. Priors change the shares of the classes, not the weight of the evidence."""
-    saved = candidates["gain"] * (context.weight / context.prior_weight)[candidates["node"]]
+    saved = candidates["gain"] * (context.weight / context.prior_weight).take(candidates["node"])
     return _net(candidates, context, saved)
 
 
@@ -31,7 +31,7 @@ def by_mdl_gain_ratio(candidates: np.ndarray, context: Context) -> np.ndarray:
     node, input, worth = candidates["node"], candidates["input"], by_mdl_gain(candidates, context)
     record = context.ancestors.inherited(node, input)
     rank_by_ratio(candidates.view(np.uint8), worth, context.weight, context.prior_weight, record)
-    kept = np.flatnonzero((record > 0) & (worth > -np.inf))
+    kept = ((record > 0) & (worth > -np.inf)).nonzero()[0]
     context.ancestors.hand_down(node[kept], input[kept], record[kept])
     return worth
 
@@ -83,7 +83,7 @@ def by_mdl_deviance(candidates: np.ndarray, context: Context) -> np.ndarray:
 def _net(
     candidates: np.ndarray, context: Context, saved: np.ndarray, charges_cuts: bool = True
 ) -> np.ndarray:
-    ways = log_groupings(candidates, context.nominal[candidates["input"]].view(bool))
+    ways = log_groupings(candidates, context.nominal.take(candidates["input"]).view(bool))
     gaps = context.range_over_gap(candidates) if charges_cuts else None
     weight = np.ascontiguousarray(context.weight)
     net = net_bits(candidates.view(np.uint8), saved, ways, gaps, context.nominal, weight)

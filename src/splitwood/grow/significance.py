@@ -53,9 +53,9 @@ def log_groupings(candidates: np.ndarray, nominal: np.ndarray) -> np.ndarray:
     """Kass's multiplier: the number of ways to form the candidate's branches from its values."""
     c, b = candidates["n_values"], candidates["n_branches"]
     ways = log_binomial(c - 1, b - 1)
-    if (floats := candidates["missing"] >= 0).any():
+    if np.count_nonzero(floats := candidates["missing"] >= 0):
         ways += np.log((b - 1 + b * (c - b + 0.0)) / (c - 1)) * floats
-    if nominal.any():
+    if np.count_nonzero(nominal):
         ways[nominal] = log_stirling(c[nominal], b[nominal])
     return ways
 

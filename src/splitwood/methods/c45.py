@@ -51,7 +51,9 @@ class C45(Quinlan):
             grown = recipe.grow_one(data, training.lists, workers)
             tree = snap_cuts(_cut_back(grown), data)
             rules = c45_rules(tree, Drafting(costs.applied(data), workers), pessimism, self.seed())
-            return Fitted(data.target, costs.undone_in_rules(rules), Pruning("none", grown.n_leaves))
+            return Fitted(
+                data.target, costs.undone_in_rules(rules), Pruning("none", grown.n_leaves)
+            )
 
         recipe = replace(recipe, collapse=partial(collapse, margin=COLLAPSE_MARGIN))
         if self.rules:

@@ -13,7 +13,7 @@ from splitwood.data.schema import MAX_CLASSES
 from splitwood.grow.lists import map_roots
 from splitwood.methods.inner_folds import pruning_folds, weight_per_row
 from splitwood.methods.option import OptionError
-from splitwood.methods.recipe import Fitted, Recipe, Test, Training
+from splitwood.methods.recipe import Fitted, Recipe, Test, Training, unchanged
 from splitwood.prune.complexity import Estimates, FoldResult, list_path, typical_alphas
 from splitwood.prune.sequence import CHANCE, MOST_LISTED, Grown, Pruning, charged
 from splitwood.prune.subtrees import choose_subtree
@@ -87,6 +87,7 @@ def by_cross_validation(
         return replace(by_cp(recipe, training, cp), notices=[notice])
 
     class_weight = data.target.class_weight(data)
+    recipe = replace(recipe, smooth=unchanged) if recipe.smoothings else recipe
 
     def run(batch: Sequence[tuple[Sample, Sample | None]], workers: Workers) -> list[Any]:
         roots = [recipe.root(train, is_fold=test is not None) for train, test in batch]

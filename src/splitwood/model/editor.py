@@ -202,7 +202,9 @@ class Editor:
 
     def _outcomes(self, tree: Tree) -> dict[Role, Outcomes]:
         test = self.result.target.test
-        found: dict[Role, Outcomes] = {"training": test(tree, self.bench.sample, tree.training_sums.sums)}
+        found: dict[Role, Outcomes] = {
+            "training": test(tree, self.bench.sample, tree.training_sums.sums)
+        }
         if self.validation:
             found["validation"] = test(tree, self.validation)
         return found

@@ -103,7 +103,10 @@ class Explainer:
         _, first, places = np.unique(keys, return_index=True, return_inverse=True)
         reasons = [
             self._reason(
-                f"{lead}leaf {tree.leaf_number[leaf]}", self._path(tree, leaf, row), own, tree.value[leaf]
+                f"{lead}leaf {tree.leaf_number[leaf]}",
+                self._path(tree, leaf, row),
+                own,
+                tree.value[leaf],
             )
             for row, leaf, own in zip(rows[first], leaves[first], weight[first], strict=True)
         ]

@@ -54,6 +54,28 @@ cdef int32_t meld(const double* key, int32_t* links, int32_t a, int32_t b) noexc
     return root
 
 
+def sum_over_leaves(
+    const int32_t[::1] parent, const double[:] values, const int64_t[::1] first, Py_ssize_t n
+):
+    """For each of n nested subtrees, the sum of its leaves' values. `first` is by node: the first
+    subtree in which it splits, or n."""
+    sums = np.zeros(n + 1)
+    cdef double[::1] total = sums
+    cdef Py_ssize_t i, node = 1, above
+    cdef double below
+    while node < parent.shape[0]:
+        above, below = parent[node], 0
+        while node < parent.shape[0] and parent[node] == above:
+            below += values[node]
+            node += 1
+        total[first[above]] += below - values[above]
+    below = 0
+    for i in range(n):
+        below += total[i]
+        total[i] = values[0] + below
+    return sums[:n]
+
+
 def worth_splitting(const int32_t[::1] parent, const double[::1] loss, double tolerance):
     """The nodes whose best subtree has less loss than they have as leaves."""
     cdef Py_ssize_t n = parent.shape[0], node

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from splitwood.data.dataset import Sample
-from splitwood.prune._subtrees import weakest_links
+from splitwood.prune._subtrees import sum_over_leaves, weakest_links
 from splitwood.prune.sequence import Subtree, first_best, listed, tolerance
 from splitwood.prune.subtrees import Size
 from splitwood.targets.loss import Lift, Measure, NodeSums
@@ -54,9 +54,8 @@ class Path:
 
     def sum_over_leaves(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
         """For each of the descending alphas, the sum of the nodes' values over its leaves."""
-        change = self.tree.change_by_split(values)
-        first = np.searchsorted(-alphas * (1 + NEAR), -self.limit, side="right")
-        return values[0] + np.bincount(first, change, len(alphas) + 1)[:-1].cumsum()
+        first = (alphas * -(1 + NEAR)).searchsorted(-self.limit, side="right")
+        return sum_over_leaves(self.tree.parent, values, first, len(alphas))
 
     def sizes(self, alphas: np.ndarray) -> np.ndarray:
         return self.sum_over_leaves(np.ones(len(self.tree)), alphas).round().astype(int)

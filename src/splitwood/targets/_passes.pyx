@@ -45,6 +45,20 @@ def squared_error_of_leaves(
     return loss
 
 
+def sums_of_losses(const double[:, :] counts, const double[:, :] loss, const double[:] factor):
+    """By node, of its rows' losses and of their squares. The last class has no `factor`."""
+    sums = np.zeros((counts.shape[0], 2))
+    cdef double[:, ::1] out = sums
+    cdef Py_ssize_t node, j
+    cdef double own
+    for node in range(counts.shape[0]):
+        for j in range(counts.shape[1]):
+            own = loss[node, j] * (factor[j] if j < factor.shape[0] else 1)
+            out[node, 0] += counts[node, j] * own
+            out[node, 1] += counts[node, j] * own * own
+    return sums
+
+
 def first_least(const double[:, :] values, double tie):
     """For each row, the first column that is within `tie` of the least."""
     choices = np.empty(values.shape[0], np.int64)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from splitwood.targets._passes import first_least
+from splitwood.targets._passes import first_least, sums_of_losses
 from splitwood.targets.decisions import Decisions, class_weights
 from splitwood.targets.loss import Loss, NodeSums
 from splitwood.targets.outcomes import Outcomes
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from splitwood.trees.tree import Tree
 
 BLEND = 0.3
-NATS_AN_ERROR = 3
+NATS_AN_ERROR = 3.0
 
 
 def gini(counts: np.ndarray) -> np.ndarray:
@@ -31,9 +31,7 @@ class ClassLoss(Loss):
         raise NotImplementedError
 
     def sums(self, tree: "Tree", rows: NodeSums) -> np.ndarray:
-        loss = self.by_class(tree.value) * np.append(rows.class_weight, 1)
-        total = rows.sums * loss
-        return np.column_stack([total.sum(axis=1), (total * loss).sum(axis=1)])
+        return sums_of_losses(rows.sums, self.by_class(tree.value), rows.class_weight)
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,8 @@ class Brier(ClassLoss):
     """The squared error of the probabilities, averaged over the classes."""
 
     def by_class(self, value: np.ndarray) -> np.ndarray:
-        own = np.column_stack([value, np.zeros(len(value))])
+        own = np.zeros((len(value), value.shape[1] + 1))
+        own[:, :-1] = value
         return (1 - 2 * own + np.einsum("ij,ij->i", own, own)[:, None]) / value.shape[1]
 
     def most_saved(self, stats: np.ndarray, class_weight: np.ndarray) -> np.ndarray:
@@ -64,9 +63,9 @@ class LogLossAndErrors(ClassLoss):
     """Log loss values the splits that find a rare class; errors value those that change a call."""
 
     def by_class(self, value: np.ndarray) -> np.ndarray:
-        errors = np.arange(value.shape[1] + 1) != first_least(-value, NEAR)[:, None]
-        own = np.column_stack([value, np.ones(len(value))])
-        return NATS_AN_ERROR * errors - np.log(own.clip(ROUNDING))
+        loss = NATS_AN_ERROR * (np.arange(value.shape[1] + 1) != first_least(-value, NEAR)[:, None])
+        loss[:, :-1] -= np.log(np.maximum(value, ROUNDING))
+        return loss
 
 
 class Blend(ClassLoss):

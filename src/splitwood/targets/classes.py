@@ -126,7 +126,7 @@ class Classes(Target, frozen=True, tag="classes"):
 
     def class_codes(self, y: np.ndarray) -> np.ndarray:
         """An entry has no room for an unseen class, which only a row of no weight can have."""
-        return y.clip(max=len(self.classes) - 1)
+        return np.minimum(y, len(self.classes) - 1)
 
     def absent_classes(self, y: np.ndarray) -> list[int]:
         return np.flatnonzero(np.bincount(y, minlength=len(self.classes)) == 0).tolist()
@@ -169,7 +169,7 @@ class Classes(Target, frozen=True, tag="classes"):
         return stats.sum(axis=1)
 
     def prior_weight(self, stats: np.ndarray, class_weight: np.ndarray) -> np.ndarray:
-        return (stats * class_weight).sum(axis=1)
+        return np.einsum("...j,...j->...", stats, class_weight)
 
     def is_mixed(self, stats: np.ndarray, pure_weight: np.ndarray) -> np.ndarray:
         return stats.max(axis=1) < pure_weight
@@ -195,12 +195,14 @@ class Classes(Target, frozen=True, tag="classes"):
         return tree.up(tree.router.count_classes(*rows, len(self.classes) + 1))
 
     def training_sums(self, tree: "Tree") -> np.ndarray:
-        return np.column_stack([tree.stats, np.zeros(len(tree))])
+        return np.concatenate([tree.stats, np.zeros((len(tree), 1))], axis=1)
 
     def node_sums(self, sums: np.ndarray, class_weight: np.ndarray | None = None) -> NodeSums:
         if class_weight is None:
             class_weight = class_weights(self.decisions.priors, sums[0, :-1])
-        return NodeSums(sums, class_weight, self.prior_weight(sums, np.append(class_weight, 1)))
+        return NodeSums(
+            sums, class_weight, self.prior_weight(sums[:, :-1], class_weight) + sums[:, -1]
+        )
 
     def measure(self, name: str, lift_depth: float = 0.25) -> Measure:
         k, actions = len(self.classes), self.decisions.actions

@@ -137,6 +137,8 @@ cdef class Router:
         cdef int32_t[LANES] lane, node, before
         cdef Py_ssize_t[LANES] row
         cdef Shortcut shortcut
+        cdef const ColumnView* column
+        cdef bint is_plain = not (matrix.has_sparse or matrix.is_array)  # So all are float64.
         cdef double x
         for i in range(n):
             lane[i], node[i] = i, trip.start
@@ -146,14 +148,17 @@ cdef class Router:
             for _ in range(STEPS_A_ROUND):
                 for i in range(n):
                     shortcut = shortcuts[node[i]]
-                    if Storage is ColumnView:
+                    if Storage is ColumnView and is_plain:
+                        column = data + shortcut.input
+                        x = (<const double*>(column.values + row[i] * column.stride))[0]
+                    elif Storage is ColumnView:
                         x = cell(data + shortcut.input, row[i])
                     else:
                         x = (<const Storage*>(<char*>data + row[i] + shortcut.input * across))[0]
                     place = <int>(x >= shortcut.cut) + 2 * <int>(x != x)
                     if has_levels:
                         x = x if x < shortcut.cut else shortcut.cut
-                        place += (shortcut.table & 1) * (<Py_ssize_t>x - place)
+                        place += (<Py_ssize_t>x - place) & -<Py_ssize_t>(shortcut.table & 1)
                     before[i], node[i] = node[i], next_node[(shortcut.table >> 1) + place]
             n_moving = 0
             for i in range(n):

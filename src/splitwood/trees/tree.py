@@ -46,10 +46,16 @@ class Tree:
         return raw_value(self.target, self.stats, self.parent, self.class_weight)
 
     def unsmoothed(self) -> "Tree":
-        return replace(self, value=self.raw_value)
+        return self.with_value(self.raw_value)
 
     def smoothed(self, rows: float) -> "Tree":
-        return replace(self, value=self.target.smoothed(self, rows))
+        return self.with_value(self.target.smoothed(self, rows))
+
+    def with_value(self, value: np.ndarray) -> "Tree":
+        """What is cached is kept, since none of it depends on the predictions."""
+        other = object.__new__(Tree)
+        vars(other).update(vars(self), value=value)
+        return other
 
     @cached_property
     def n_children(self) -> np.ndarray:
@@ -99,7 +105,11 @@ class Tree:
     @cached_property
     def inputs(self) -> list[int]:
         """The inputs that routing reads."""
-        return np.unique(self.splits["input"][self.splits["role"] != COMPETITOR]).tolist()
+        return (
+            np.bincount(self.splits["input"][self.splits["role"] != COMPETITOR])
+            .nonzero()[0]
+            .tolist()
+        )
 
     @cached_property
     def router(self) -> Router:

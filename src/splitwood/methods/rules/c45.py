@@ -90,7 +90,10 @@ def _choose(drafts: list[Draft], drafting: Drafting, rng: np.random.Generator) -
         cost += [exception_bits(*totals, *own) for own in zip(covered, right, strict=True)]
         chosen = uses[cost.round(9).argmin()]
     else:
-        by_row, starts = weights.T.copy(), [rng.random(n) < share for share in np.linspace(0, 1, 11)]
+        by_row, starts = (
+            weights.T.copy(),
+            [rng.random(n) < share for share in np.linspace(0, 1, 11)],
+        )
         lengths = drafting.workers.map(
             lambda used: Union(cover, by_row, used).descend(bits, credit, *totals), starts
         )
