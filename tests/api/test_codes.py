@@ -4,11 +4,14 @@ import random
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from splitwood.data._codes import code_objects, code_texts
+from splitwood.data._hashing import count_equal
 
 from splitwood.data.frames import as_frame, as_series
+from splitwood.data.repeats import Repeats
 from splitwood.data.schema import Column, Schema
 from splitwood.data.table import encode
 from splitwood.targets import Interval
@@ -23,7 +26,7 @@ def decoded(codes, labels):
 def test_labels_that_nearly_agree_stay_apart(n_labels):
     rng = random.Random(n_labels)
     for n_rows in (0, 1, 2, 7, 100, 3000):
-        ends = ["", "a", "12345678", "12345678" * 2]
+        ends = ["", "a", "12345678", "12345678" * 2, "12345678" * 3]
         labels = [
             rng.choice(ends) + "".join(rng.choices("a\0é", k=rng.randrange(4))) + rng.choice(ends)
             for _ in range(n_labels)
@@ -31,6 +34,8 @@ def test_labels_that_nearly_agree_stay_apart(n_labels):
         cells = rng.choices([*labels, None], k=n_rows)
         whole, cut = pa.array(cells, pa.large_string()), rng.randrange(n_rows + 1)
         assert decoded(*code_texts(pa.chunked_array([whole[:cut], whole[cut:]]))) == cells
+        views = pl.Series(cells, dtype=pl.String)
+        assert decoded(*code_texts(pl.concat([views[:cut], views[cut:]], rechunk=False))) == cells
         objects = np.array([np.nan if cell is None else cell for cell in cells], object)
         assert decoded(*code_objects(objects[::-2])) == cells[::-2]
 
@@ -69,3 +74,15 @@ def test_new_rows_get_the_models_codes(dtype, cells, codes, times):
     X = pd.DataFrame({"z": cells[::-1] * times, "x": cells * times}, dtype=dtype)
     table = encode(X, Schema(columns, Interval("y")), [0, 1], n_jobs=2)
     np.testing.assert_array_equal(table.columns, [codes * times, codes[::-1] * times])
+
+
+def test_hashes_are_ordered_and_counted_as_numpy_would():
+    rng = np.random.default_rng(0)
+    # Many differ only in their last bits, or not at all.
+    hashes = rng.integers(0, 2**64, 300, np.uint64)[rng.integers(0, 300, 1000)] & ~np.uint64(3)
+    hashes = np.append(hashes | rng.integers(0, 4, 1000, np.uint64), np.zeros(2, np.uint64))
+    y, weight = rng.integers(0, 2, (2, 1002))
+    order = Repeats(hashes, [], y, weight).order
+    np.testing.assert_array_equal(order, np.lexsort((weight, y, hashes)))
+    rows = np.arange(1001, 0, -3)
+    np.testing.assert_array_equal(count_equal(hashes, rows), (hashes[rows, None] == hashes).sum(1))

@@ -225,3 +225,35 @@ def test_long_scans_pass_over_no_better_cut(criterion, n_classes, weighting, n_r
         left = left[np.minimum(left.sum(axis=1), (whole - left).sum(axis=1)) >= 7 - 1e-9]
         best = impurity(whole) - (impurity(left) + impurity(whole - left)).min()
         assert gain == pytest.approx(best, rel=1e-8)
+
+
+@every("weighted", [False, True])
+@every("tails", [1.5, 30])
+@every("n_rows", [300, 9000])
+def test_long_scans_of_a_number_pass_over_no_better_cut(n_rows, tails, weighted):
+    rng = np.random.default_rng(n_rows)
+    y = rng.standard_t(tails, n_rows)
+    X = (rng.normal(size=(n_rows, 4)) + np.outer(np.tanh(y), [0, 0.03, 0.5, 0.1])).round(3)
+    X[rng.random(n_rows) < 0.2, 3] = np.nan
+    weight = rng.random(n_rows) if weighted else np.ones(n_rows)
+    tree = tree_of(plain_tree("variance", max_depth=1, missing="largest").fit(X, y, weight))
+    assert len(tree.splits) == 4
+    for j, gain in zip(tree.splits["input"], tree.splits["gain"], strict=True):
+        order = np.argsort(X[:, j])[: np.count_nonzero(~np.isnan(X[:, j]))]
+        w = weight[order] / weight.mean()
+        left, total = w.cumsum()[:-1], (w * (y[order] - np.average(y[order], weights=w))).cumsum()
+        is_cut = (np.diff(X[order, j]) > 0) & (np.minimum(left, w.sum() - left) >= 1)
+        gains = total[:-1] ** 2 * w.sum() / (left * (w.sum() - left))
+        assert gain == pytest.approx(gains[is_cut].max(), rel=1e-8)
+
+
+@every("missing", MISSING)
+def test_sums_of_errors_are_those_of_each_nodes_rows(missing):
+    X, y = noisy_rows(0, "variance")
+    estimator = plain_tree("variance", missing=missing, max_depth=4)
+    tree, (X, y) = tree_of(estimator.fit(X, y + 1000)), noisy_rows(1, "variance")
+    weight = np.arange(200) % 3 + 1
+    errors = (y + 1000 - tree.value)[:, :, None] ** np.array([0, 1, 2, 4])
+    expected = ((walk(tree, X) * weight)[:, :, None] * errors).sum(axis=1)
+    sums = tree.sum_rows(estimator.read(X, y + 1000, weight))
+    np.testing.assert_allclose(sums, expected, atol=1e-8)

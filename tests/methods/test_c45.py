@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 
 from splitwood import C45Classifier, C50Classifier, SplitwoodError
+from splitwood.methods import c45 as method
 from splitwood.prune.pessimistic import Pessimism
 from tests.helpers import CLASSIFICATION_SETS, assert_same_tree, noisy_rows, plain_tree, tree_of
 
@@ -154,3 +155,15 @@ def test_a_fuzzy_cut_separates_adjacent_floats():
         y = np.arange(40) >= first
         model = C45Classifier(fuzzy=True).fit(x, y).model_
         assert model.split(1, "x0", x, y).n_leaves == 2
+
+
+def test_rules_come_from_a_bounded_number_of_paths(credit, monkeypatch):
+    X, y = credit
+    whole, trees, make = C45Classifier(rules=True).fit(X, y), [], method.c45_rules
+    monkeypatch.setattr(method, "MOST_PATHS", 60)
+    monkeypatch.setattr(
+        method, "c45_rules", lambda tree, *rest: trees.append(tree) or make(tree, *rest)
+    )
+    bounded = C45Classifier(rules=True).fit(X, y)
+    assert 50 < np.count_nonzero(trees[0].weight[trees[0].leaves]) <= 60
+    assert bounded.score(X, y) > whole.score(X, y) - 0.03

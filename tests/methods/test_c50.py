@@ -1,7 +1,15 @@
 import numpy as np
 import polars as pl
 import pytest
-from splitwood.methods._rule_sets import Ballot, Conjunction, Union, as_set
+from splitwood.methods._rule_sets import (
+    Ballot,
+    Conjunction,
+    Union,
+    as_set,
+    exception_bits,
+    rows_outside,
+    rules_by_row,
+)
 
 import splitwood
 from splitwood import C45Classifier, C50Classifier, CARTClassifier, SplitwoodError, SplitwoodWarning
@@ -132,18 +140,61 @@ def test_the_rule_kernels_equal_plain_loops():
     )
     ballot = Ballot(cover, weight, y, labels, votes, 3)
     ballot.start(np.flatnonzero(used))
-    union = Union(cover, weights, used.copy())
+    for found, expected in zip(rules_by_row(*cover[:2], 150), cover[2:], strict=True):
+        np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(
+        rows_outside([*map(as_set, meets[:2])], 150), np.flatnonzero(~meets[:2].any(0))
+    )
     for rule in rng.integers(0, 6, 20):
         used[rule] ^= True
-        union.toggle(rule)
-        covered = [meets[used ^ step].any(axis=0) for step in np.eye(7, 6, dtype=bool)]
-        np.testing.assert_allclose(union.after_each_step().T, covered @ weights, atol=1e-9)
         ballot.toggle(rule)
         np.testing.assert_allclose(
             ballot.changes,
             [errors(used ^ step) - errors(used) for step in np.eye(6, dtype=bool)],
             atol=1e-9,
         )
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_the_descent_among_rules_is_the_steepest(share):
+    rng = np.random.default_rng(0)
+    is_class, weight = rng.random(400) < 0.4, rng.random(400)
+    meets = rng.random((25, 400)) < np.where(is_class, rng.random((25, 1)) / 2, 0.02)
+    weights = np.column_stack([weight, weight * is_class])
+    bits, credit, totals = rng.random(25) * 9, np.sqrt(np.arange(27)), weights.sum(axis=0)
+
+    def length(used):
+        exceptions = exception_bits(*totals, *meets[used].any(axis=0) @ weights)
+        return bits @ used - credit[used.sum()] + exceptions
+
+    expected = found = rng.random(25) < share
+    while length(best := min(expected ^ np.eye(25, dtype=bool), key=length)) < length(expected):
+        expected = best
+    rows, starts = meets.nonzero()[1].astype(np.int32), np.append(0, meets.sum(axis=1).cumsum())
+    union = Union(Cover(rows, starts, *rules_by_row(rows, starts, 400)), weights, found)
+    assert expected is not found
+    assert union.descend(bits, credit, *totals) == pytest.approx(length(expected))
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        C50Classifier(trials=3),
+        C50Classifier(fuzzy=True),
+        C50Classifier(rules=True, trials=3),
+        CARTClassifier(cp=0.002),
+    ],
+    ids=str,
+)
+def test_rows_explained_together_read_as_each_does_alone(estimator, credit):
+    X, y = credit
+    model, gaps = estimator.fit(X, y).model_, np.random.default_rng(0).random((X.width, 150)) < 0.15
+    X = X[:150].with_columns(
+        pl.when(~pl.Series(own)).then(name) for name, own in zip(X.columns, gaps, strict=True)
+    )
+    alone = ["; ".join(map(str, model.explain(X, row).reasons)) for row in range(150)]
+    assert model.score(X, explain=True)["explanation"].to_list() == alone
 
 
 @pytest.mark.parametrize("options", [{}, {"rules": True}, {"trials": 5}])

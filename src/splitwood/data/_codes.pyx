@@ -124,7 +124,9 @@ def code_texts(column, dict known=None):
     return result, list(positions)
 
 
-cdef code_chunk(const ArrowArray* chunk, bint has_views, double* codes, Cache cache, dict positions):
+cdef code_chunk(
+    const ArrowArray* chunk, bint has_views, double* codes, Cache cache, dict positions
+):
     """A view is four numbers: the length, then the text or its start, its buffer and its place."""
     cdef const uint8_t* valid = <const uint8_t*>chunk.buffers[0]
     cdef const int64_t* starts = <const int64_t*>chunk.buffers[1]

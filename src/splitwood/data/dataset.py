@@ -13,7 +13,7 @@ from splitwood.data.infer import Scale, Scales, infer_column, read_inputs
 from splitwood.data.outcomes import check_aligned, name_of, read_outcomes, read_target
 from splitwood.data.repeats import Repeats, cells_among, one_number
 from splitwood.data.schema import MAX_COLUMNS, MAX_ROWS, Schema
-from splitwood.data.series import Cells, Series, cells_at
+from splitwood.data.series import Series
 from splitwood.data.table import Table, encode
 from splitwood.errors import SplitwoodError, counted, unknown_name
 

@@ -195,10 +195,10 @@ def _from_polars(column: Any, name: str, known: dict[str, int] | None = None) ->
     import polars as pl
 
     dtype = column.dtype
-    if dtype == pl.String:
-        return Series(name, "text", *code_texts(column, known), untyped=True)
-    if dtype == pl.Categorical:
-        return Series(name, "text", *code_texts(column.cast(pl.String), known))
+    if dtype in (pl.String, pl.Categorical):
+        is_plain = dtype == pl.String
+        codes, labels = code_texts(column if is_plain else column.cast(pl.String), known)
+        return Series(name, "text", codes, labels, untyped=is_plain)
     if dtype == pl.Enum:
         codes = column.to_physical().cast(pl.Float64).to_numpy()
         return Series(name, "text", codes, dtype.categories.to_list(), declared=True, ordered=True)

@@ -26,7 +26,8 @@ cdef class Children:
         for node in range(n_nodes):
             own[0, node] = n_children
             n_children += own[1, node]
-        self.first, self.n, self.input, self.fallback = by_node[0], by_node[1], by_node[2], by_node[3]
+        self.first, self.n = by_node[0], by_node[1]
+        self.input, self.fallback = by_node[2], by_node[3]
         self.parent = np.arange(n_nodes, dtype=np.int32).repeat(self.n)
         self.routed, self.share = np.zeros(n_children), np.empty(n_children)
 

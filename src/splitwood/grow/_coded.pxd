@@ -22,7 +22,7 @@ cdef struct Columns:
 cdef class CodedBlock(Block):
     cdef readonly object codes
     cdef const int32_t[::1] inputs
-    cdef const int32_t[::1] offsets  # Where each input's bins begin. Its last is for missing values.
+    cdef const int32_t[::1] offsets  # Where each input's bins begin; its last is for gaps.
     cdef const uint8_t* cells
     cdef Py_ssize_t stride, n_bins
     cdef bint has_gaps

@@ -200,7 +200,8 @@ cdef class CodedBlock(Block):
             largest = b if routed[b] > routed[largest] else largest
         n = self.list_others(node, branch, largest)
         add_rows(
-            columns, &self.planes[0, 0], BRANCHES, &self.others[0], n, n, NULL, NULL, branch, largest
+            columns, &self.planes[0, 0], BRANCHES, &self.others[0], n, n, NULL, NULL, branch,
+            largest,
         )
         cdef double* rest = &self.planes[largest, 0]
         for i in range(self.n_bins):

@@ -88,7 +88,9 @@ cdef inline bint suits_two_sums(const State* state) noexcept nogil:
     )
 
 
-cdef int scan_two_sums(State* state, const Entry* entries, Py_ssize_t n, Best* best) except -1 nogil:
+cdef int scan_two_sums(
+    State* state, const Entry* entries, Py_ssize_t n, Best* best
+) except -1 nogil:
     cdef Cut cut
     cut.bar = best.bar
     improve_cut(state, entries, n, &cut)

@@ -69,7 +69,8 @@ cdef inline double tabulated_gain(const Scan* scan, int size, int ones) noexcept
     )
 
 
-cdef inline double gain_of(const Scan* scan, Side left) noexcept nogil:
+cdef inline double gain_of(const Scan* scan, Side left, double bar) noexcept nogil:
+    """A gain that does not pass the bar may be overstated, up to the bar."""
     if scan.is_tabulated:
         return tabulated_gain(scan, <int>left.size, <int>left.total)
     cdef Side right = Side(scan.whole.size - left.size, scan.whole.total - left.total)
@@ -78,6 +79,14 @@ cdef inline double gain_of(const Scan* scan, Side left) noexcept nogil:
         return 0
     if not scan.by_entropy:
         return scan.factor * d * d / (left.size * right.size)
+    # A cell with d more rows than the e expected adds at most d^2 / 2e nats, and one with d fewer
+    # at most d^2 / (2e - d). That spares most cuts their six logarithms.
+    cdef double over = scan.mean if d > 0 else 1 - scan.mean, under = 1 - over
+    cdef double a = 2 * left.size * over, b = 2 * right.size * under
+    cdef double c = 2 * left.size * under - fabs(d), e = 2 * right.size * over - fabs(d)
+    cdef double most = d * d * ((a + b) / (a * b) + (c + e) / (c * e)) / M_LN2
+    if 0 <= most <= bar:
+        return most
     return (
         xlogx(left.total) + xlogx(left.size - left.total) - xlogx(left.size)
         + xlogx(right.total) + xlogx(right.size - right.total) - xlogx(right.size)
@@ -112,7 +121,7 @@ cdef inline void try_each(
             total += weight * is_second(state, entries[i])
         d = total - size * mean
         if d * d > bar * size * (whole - size) and may_cut(scan, i + 1, Side(size, total)):
-            gain = gain_of(scan, Side(size, total))
+            gain = gain_of(scan, Side(size, total), scan.best.bar)
             if gain > scan.best.bar:
                 scan.best = Cut(gain + state.tolerance, i + 1, Side(size, total))
                 bar = scan.best.bar / scan.factor
@@ -127,7 +136,7 @@ cdef void try_bins(Scan* scan, Py_ssize_t n, Side left) noexcept nogil:
         left = Side(left.size + stats[0], left.total + stats[last])
         d = left.total - left.size * scan.mean
         if d * d > bar * left.size * (scan.whole.size - left.size) and may_cut(scan, i + 1, left):
-            gain = gain_of(scan, left)
+            gain = gain_of(scan, left, scan.best.bar)
             if gain > scan.best.bar:
                 scan.best = Cut(gain + scan.state.tolerance, i + 1, left)
                 bar = scan.best.bar / scan.factor
@@ -178,8 +187,8 @@ cdef inline bint may_hold(const Scan* scan, Mark low, Mark high, double bar) noe
     if scan.state.residual == NULL:  # With all of one class added, and none of the other.
         return (
             low.gain == -1 or max(low.gain, high.gain) > bar
-            or gain_of(scan, Side(low.left.size + ones, low.left.total + ones)) > bar
-            or gain_of(scan, Side(low.left.size + zeros, low.left.total)) > bar
+            or gain_of(scan, Side(low.left.size + ones, low.left.total + ones), bar) > bar
+            or gain_of(scan, Side(low.left.size + zeros, low.left.total), bar) > bar
         )
     # With all the residuals of one sign added.
     d = (low.left.total + high.left.total - (low.left.size + high.left.size) * scan.mean) / 2
@@ -198,7 +207,7 @@ cdef int try_by_strides(Scan* scan, Py_ssize_t n, Side left) except -1 nogil:
     cdef Mark* marks = <Mark*>reserve(&scan.state.sums, (n_strides + 1) * sizeof(Mark))
     cdef Side added
     cdef double slack = 2 * scan.state.tolerance
-    marks[0] = Mark(left, gain_of(scan, left), 0)
+    marks[0] = Mark(left, gain_of(scan, left, -1), 0)
     for s in range(n_strides):
         start, stop = s * stride, min((s + 1) * stride, n - 1)
         added = (
@@ -209,7 +218,7 @@ cdef int try_by_strides(Scan* scan, Py_ssize_t n, Side left) except -1 nogil:
         left = Side(left.size + added.size, left.total + added.total)
         marks[s + 1].left, marks[s + 1].gain = left, -1
         if rank_of(scan.entries[start]) != rank_of(scan.entries[stop]):
-            marks[s + 1].gain = gain_of(scan, left)
+            marks[s + 1].gain = gain_of(scan, left, scan.best.bar - slack)
             if marks[s + 1].gain - slack > scan.best.bar and may_cut(scan, stop, left):
                 scan.best.bar = marks[s + 1].gain - slack
     for s in range(n_strides):

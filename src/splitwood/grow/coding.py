@@ -56,7 +56,7 @@ def code_inputs(sample: Sample, workers: Workers) -> Codes | None:
     spans = [*pairwise(table.n_rows * i // n_parts for i in range(n_parts + 1))]
     parts = workers.map(lambda span: numbered(cells[slice(*span)], span[0]), spans)
     found, sizes = map(np.stack, zip(*parts, strict=True))
-    values, ranks = _ranked(np.hstack(found[:, :, : sizes.max() + 1]))
+    values, ranks = _ranked(np.hstack([*found[:, :, : sizes.max() + 1]]))
     numbers = np.split(ranks.astype(np.uint8), n_parts, axis=1)
     workers.map(
         lambda i: renumber(cells[slice(*spans[i])], np.ascontiguousarray(numbers[i])),

@@ -13,30 +13,19 @@ from splitwood.trees.tree import Tree
 
 
 def snap_cuts(tree: Tree, sample: Sample) -> Tree:
-    """Lower each cut to the largest training value that is not above it."""
-    splits = tree.splits.copy()
-    is_cut = (splits["test"] == AT_MOST) & (splits["size"] == 2)
-    for j in np.unique(splits["input"][is_cut]).tolist():
-        values = np.sort(cells_at(sample.table.columns[j], sample.rows))
-        own = np.flatnonzero(is_cut & (splits["input"] == j))
-        at = splits["start"][own]
-        below = np.searchsorted(values, splits.points[at], side="right") - 1
-        splits.points[at] = values[below].clip(-np.finfo(float).max)
-    return allow_float32(replace(tree, splits=splits), sample)
-
-
-def allow_float32(tree: Tree, sample: Sample) -> Tree:
-    """Let cuts on training values reach their 32-bit forms, unless a training row would move."""
+    """Lower each cut to the largest training value that is not above it. It then reaches that
+    value's 32-bit form, unless a training row would move."""
     splits = tree.splits.copy()
     is_cut = splits["test"] == AT_MOST
     for j in np.unique(splits["input"][is_cut]).tolist():
-        if sample.schema.columns[j].unit != "number":
-            continue
+        values = np.sort(cells_at(sample.table.columns[j], sample.rows))
         own = np.flatnonzero(is_cut & (splits["input"] == j))
-        cuts = splits.points[ragged_range(splits["start"][own], splits["size"][own])]
-        bounds, owner = float32_bound(cuts), own.repeat(splits["size"][own])
-        if (bounds > cuts).any():
-            values = np.sort(cells_at(sample.table.columns[j], sample.rows))
+        at = splits["start"][own[splits["size"][own] == 2]]
+        below = np.searchsorted(values, splits.points[at], side="right") - 1
+        splits.points[at] = np.maximum(values[below], -np.finfo(float).max)
+        if sample.schema.columns[j].unit == "number":
+            cuts = splits.points[ragged_range(splits["start"][own], splits["size"][own])]
+            bounds, owner = float32_bound(cuts), own.repeat(splits["size"][own])
             moves = values.searchsorted(bounds, "right") > values.searchsorted(cuts, "right")
             splits["float32"][owner[bounds > cuts]] = True
             splits["float32"][owner[moves]] = False

@@ -5,7 +5,6 @@ The fit, its folds and later edits all follow the one recipe.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-
 from typing import Any, NamedTuple
 
 import numpy as np

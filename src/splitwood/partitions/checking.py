@@ -16,8 +16,8 @@ from splitwood.data.frames import as_frame
 from splitwood.data.schema import Schema
 from splitwood.data.table import Unseen
 from splitwood.errors import SplitwoodError, listing
-from splitwood.partitions.dataset import Partitions
 from splitwood.methods.recipe import Test
+from splitwood.partitions.dataset import Partitions
 from splitwood.partitions.parts import Part, Parts, read_part
 from splitwood.partitions.tasks import added, total
 from splitwood.targets import Target

@@ -82,7 +82,7 @@ class Explainer:
     def reasons(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Reason]]:
         """For each reason of each of the ascending rows: the row, and its place in the list of
         distinct reasons. Those of one row come in the order in which they are read."""
-        members, distinct, found = members_of(self.result.predictor), [], []
+        members, distinct, found = members_of(self.result.predictor), list[Reason](), []
         for trial, member in enumerate(members, 1):
             lead = f"trial {trial}, " if len(members) > 1 else ""
             own, places, reasons = (

@@ -307,23 +307,29 @@ cdef class Router:
         const double[::1] y, const double[:, ::1] value, const int32_t[::1] parent,
     ):
         """By node, the weighted sums of its errors to the powers 0, 1, 2 and 4."""
-        sums = np.zeros((self.n_nodes, 4))
+        sums = np.zeros((self.n_nodes, 5))
         cdef double[:, ::1] out = sums
         cdef Trip trip = Trip(self.n_nodes)
-        cdef Py_ssize_t i, v, node
-        cdef double part, error
+        cdef Py_ssize_t i, v, node, k, j
+        cdef double term, step
+        cdef double[5] moved
         with nogil:
             for i in range(rows.shape[0]):
                 for v in range(self.visit(matrix, rows, i, trip)):
-                    node, part = trip.reached[v].node, trip.reached[v].weight * weight[rows[i]]
-                    while node >= 0:
-                        error = y[rows[i]] - value[node, 0]
-                        out[node, 0] += part
-                        out[node, 1] += part * error
-                        out[node, 2] += part * error * error
-                        out[node, 3] += part * (error * error) * (error * error)
-                        node = parent[node]
-        return sums
+                    node, term = trip.reached[v].node, trip.reached[v].weight * weight[rows[i]]
+                    for k in range(5):
+                        out[node, k] += term
+                        term *= y[rows[i]] - value[node, 0]
+            for node in range(self.n_nodes - 1, 0, -1):  # Up, by the binomial theorem.
+                step = value[node, 0] - value[parent[node], 0]
+                for k in range(5):
+                    moved[k] = out[node, k]
+                for j in range(4):
+                    for k in range(4, j, -1):
+                        moved[k] += step * moved[k - 1]
+                for k in range(5):
+                    out[parent[node], k] += moved[k]
+        return sums.take([0, 1, 2, 4], axis=1)
 
 
 cdef inline double fuzzy_left(double x, double lower, double cut, double upper) noexcept nogil:

@@ -1,6 +1,6 @@
 """The one tree type."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from typing import Any
 
@@ -166,9 +166,12 @@ class Tree:
         splits["node"][:] = position[splits["node"]]
         parent = position[self.parent[kept]]
         parent[0] = -1
-        by_node = (own.take(kept, axis=0) for own in (self.ids, self.stats, self.value, self.share))
+        by_node = self.ids, self.stats, self.value, self.share
+        ids, stats, value, share = (own.take(kept, axis=0) for own in by_node)
         curves = self.curves and self.curves.only(is_kept)
-        return Tree(self.target, parent, *by_node, splits, self.class_weight, curves)  # type: ignore[call-arg]
+        return Tree(
+            self.target, parent, ids, stats, value, share, splits, self.class_weight, curves
+        )
 
     def score(
         self, table: Table, rows: np.ndarray | None = None, start: int = 0
@@ -208,7 +211,7 @@ def raw_value(
     target: Target, stats: np.ndarray, parent: np.ndarray, class_weight: np.ndarray
 ) -> np.ndarray:
     """The predictions before smoothing. A leaf that no row reached has its parent's."""
-    is_empty = ~stats.any(axis=1)
+    is_empty = ~stats.any(axis=1, keepdims=True)
     if is_empty.any():
-        stats = np.where(is_empty[:, None], stats[parent], stats)
+        stats = np.where(is_empty, stats[parent], stats)
     return target.value(stats, class_weight)

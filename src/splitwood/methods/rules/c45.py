@@ -94,10 +94,12 @@ def _choose(drafts: list[Draft], drafting: Drafting, rng: np.random.Generator) -
             weights.T.copy(),
             [rng.random(n) < share for share in np.linspace(0, 1, 11)],
         )
-        lengths = drafting.workers.map(
-            lambda used: Union(cover, by_row, used).descend(bits, credit, *totals), starts
-        )
-        chosen = starts[np.round(lengths, 6).argmin()]
+
+        def descend(used: np.ndarray) -> float:
+            drafting.workers.advance()
+            return round(Union(cover, by_row, used).descend(bits, credit, *totals), 6)
+
+        chosen = starts[np.argmin(drafting.workers.map(descend, starts))]
     return [draft for draft, is_used in zip(drafts, chosen, strict=True) if is_used]
 
 
