@@ -44,7 +44,7 @@ class Workers:
 
     def alone(self) -> "Workers":
         """For work that already runs on one of the pool's threads."""
-        return replace(self, n_threads=1, pool=None)
+        return Workers(1, None, self.progress, self.share, self.cancelled)
 
     def part(self, share: float) -> "Workers":
         return replace(self, share=self.share * share)

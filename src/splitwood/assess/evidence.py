@@ -84,8 +84,9 @@ def leak_notices(predictor: Predictor, sample: Sample) -> list[str]:
         suspect, inner = int(first.splits["input"][0]), np.flatnonzero(~first.is_leaf)
         splitting = np.zeros(len(first), bool)
         splitting[inner] = first.splits["input"][first.first_split[inner]] == suspect
-        squares = first.impurity
-        left = squares[first.kept_by(splitting) & ~splitting].sum() / squares[0]
+        nodes = np.append(0, np.flatnonzero(first.kept_by(splitting) & ~splitting))
+        squares = first.target.impurity(first.stats[nodes], first.class_weight)
+        left = squares[1:].sum() / squares[0]
     else:
         suspect, totals = first.inputs[0], first.class_totals
         alone = [rule for rule in first.rules if [c.input for c in rule.conditions] == [suspect]]

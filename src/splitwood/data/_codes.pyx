@@ -185,6 +185,19 @@ def recode(const double[:] cells, const double[::1] codes):
     return result
 
 
+def occurring(const double[:] cells, const double[:] weight, Py_ssize_t n_codes):
+    """The codes that some cell of positive weight has."""
+    found = np.zeros(n_codes + 1, np.uint8)
+    cdef uint8_t[::1] occurs = found
+    cdef Py_ssize_t i
+    if cells.shape[0] != weight.shape[0]:
+        raise ValueError("The cells and the weights differ in length.")
+    with nogil:
+        for i in range(cells.shape[0]):
+            occurs[<Py_ssize_t>cells[i] if cells[i] < n_codes and weight[i] > 0 else n_codes] = 1
+    return found[:n_codes].nonzero()[0].tolist()
+
+
 def places_among(const double[:] cells, const double[::1] ascending):
     """The place of each cell among values that include it, or NaN if it is missing."""
     cdef Py_ssize_t i, n, half, place

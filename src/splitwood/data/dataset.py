@@ -11,9 +11,9 @@ from splitwood.data.frames import as_frame, as_series
 from splitwood.data.hashing import hash_rows
 from splitwood.data.infer import Scale, Scales, infer_column, read_inputs
 from splitwood.data.outcomes import check_aligned, name_of, read_outcomes, read_target
-from splitwood.data.repeats import Repeats, cells_among, one_number
+from splitwood.data.repeats import Repeats, one_number
 from splitwood.data.schema import MAX_COLUMNS, MAX_ROWS, Schema
-from splitwood.data.series import Series
+from splitwood.data.series import Cells, Series, cells_at
 from splitwood.data.table import Table, encode
 from splitwood.errors import SplitwoodError, counted, unknown_name
 
@@ -86,17 +86,21 @@ class Sample:
     def repeats(self) -> Repeats:
         """Which of `rows` are alike, and why."""
         columns = [self.table.columns[j] for j in self.table.inputs]
-        rows = None if len(self.rows) == len(self.y) else self.rows
-        hashes, y = hash_rows(columns, len(self.y)), one_number(self.target.recorded(self.y))
+        rows = self.rows
         return Repeats(
-            cells_among(hashes, rows, None),
-            [partial(cells_among, cells, rows) for cells in columns],
-            cells_among(y, rows, None),
-            cells_among(self.weight, rows, None),
+            hash_rows(columns, len(self.y))[rows],
+            [partial(_cells_among, cells, rows) for cells in columns],
+            one_number(self.target.recorded(self.y))[rows],
+            self.weight[rows],
         )
 
     def class_totals(self) -> np.ndarray:
         return np.bincount(self.y, self.weight, self.n_classes)[: self.n_classes]
+
+
+def _cells_among(cells: Cells | None, rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    has_every_row = rows[-1] == len(rows) - 1
+    return cells_at(cells, chosen if has_every_row else rows[chosen])
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from splitwood.data._codes import occurring
 from splitwood.data.frames import Frame
 from splitwood.data.schema import MAX_LEVELS, Column, Kind, show_label
 from splitwood.data.series import Cells, Series, check_text, parse
@@ -110,9 +111,7 @@ def _check_level_count(name: str, n_levels: int) -> None:
 
 def observed(series: Series, weight: np.ndarray) -> list[int]:
     """The labels that some row of positive weight has."""
-    n_labels = len(series.labels or ())
-    codes = np.fmin(series.values, n_labels).astype(np.intp)
-    return np.flatnonzero(np.bincount(codes, weight, n_labels + 1)[:-1]).tolist()
+    return occurring(series.values, weight, len(series.labels or ()))
 
 
 def _with_given_order(

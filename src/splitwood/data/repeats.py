@@ -7,13 +7,12 @@ are to be expected.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from splitwood.data._hashing import count_equal
 from splitwood.data.hashing import hash_cells, hash_rows
-from splitwood.data.series import Cells, cells_at, dense
 
 # Chance is ruled out where it accounts for less than this share of what is seen.
 CHANCE_SHARE = 0.25
@@ -24,7 +23,7 @@ FINE_TARGET = 0.01  # Two rows agree less often than this on a target that is a 
 NEGLIGIBLE = 1e-6
 MOST_ROWS_PROBED, MOST_COLUMNS_PROBED = 20_000, 16
 
-Column = Callable[[np.ndarray | None], np.ndarray]  # Its cells in the given rows, or in all.
+Column = Callable[[np.ndarray], np.ndarray]  # Its cells in the given rows.
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ class Repeats:
         hashes = self.hashes + hash_cells(self.y, len(self.columns))
         return Repeats(
             hashes,
-            [*self.columns, partial(cells_among, self.y, None)],
+            [*self.columns, self.y.take],
             np.zeros(len(self.y)),
             self.weight,
         )
@@ -145,21 +144,13 @@ class Repeats:
         Related inputs crowd the rows into a corner of the grid, where they meet by chance.
         """
         rows, sizes, estimates = self.order[self._starts[patterns]], self._sizes[patterns], []
+        every = np.arange(len(self.y))
         for j in range(0, len(self.columns), len(self.columns) // MOST_COLUMNS_PROBED + 1):
-            cells = hash_cells(self.columns[j](None), j)
+            cells = hash_cells(self.columns[j](every), j)
             neighbours = count_equal(self.hashes - cells, rows) - sizes
             alike = count_equal(cells, rows)
             estimates.append(neighbours * (alike - sizes) / np.maximum(len(self.y) - alike, 1))
         return np.mean(estimates, axis=0)
-
-
-def cells_among(
-    cells: Cells | None, rows: np.ndarray | None, chosen: np.ndarray | None
-) -> np.ndarray:
-    """A `Column` of these rows of the table, or of all."""
-    if rows is not None:
-        chosen = rows if chosen is None else rows[chosen]
-    return dense(cells) if chosen is None else cells_at(cells, chosen)
 
 
 def one_number(y: np.ndarray) -> np.ndarray:

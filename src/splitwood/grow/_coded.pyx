@@ -1,5 +1,6 @@
 """A block of coded inputs. One pass over a node's rows makes the histograms of them all."""
 
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from splitwood._prefetch cimport prefetch
@@ -39,7 +40,7 @@ cdef class CodedBlock(Block):
         self.cells, self.stride = &cells[0, 0], cells.strides[0]
         self.offsets = np.append(0, codes.n_values + 1).cumsum(dtype=np.int32)
         self.n_bins = self.offsets[self.inputs.shape[0]]
-        self.is_seen = np.zeros(self.n_bins, np.uint8)
+        self.is_seen = np.zeros(self.n_bins + 7, np.uint8)  # It is read eight at a time.
         self.planes = self.kept = self.spare = self.kept_at = None
 
     def __reduce__(self):
@@ -238,12 +239,15 @@ cdef class CodedBlock(Block):
         cdef bint by_class = self.sums == CLASSES, adds_up = by_class or self.sums == BRANCHES
         cdef double* cell
         cdef double weight
-        for code in range(n_codes):
-            ranks[n_seen] = code
-            n_seen += is_seen[code]
-        memset(is_seen, 0, n_codes)
+        cdef uint64_t eight
+        for i in range((n_codes + 7) // 8):
+            memcpy(&eight, is_seen + 8 * i, 8)
+            for code in range(8 * i, min(8 * i + 8, n_codes) if eight else 0):
+                ranks[n_seen] = code
+                n_seen += is_seen[code]
         for i in range(n_seen):
             code, weight = ranks[i], 0
+            is_seen[code] = 0
             for place in range(by_class, width):
                 cell = planes + code + size * (state.class_at[place] if by_class else place)
                 weight += cell[0]

@@ -1,7 +1,8 @@
 """Groups of an input's values, and the steps that the heuristic searches take with them."""
 
-from libc.math cimport frexp, ldexp, rint
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
+from libc.string cimport memcpy
 
 from splitwood._tolerances cimport TINY
 from splitwood.grow._criteria cimport weighted_count, plus, sum_of
@@ -47,9 +48,11 @@ cdef int32_t* sort_bins(State* state) except NULL nogil:
 
 cdef inline double rounded(double x) noexcept nogil:
     """To about 12 digits, so that means which differ only by the order of their rows tie."""
-    cdef int exponent
-    cdef double fraction = frexp(x, &exponent)
-    return ldexp(rint(ldexp(fraction, 40)), exponent - 40)
+    cdef uint64_t bits
+    memcpy(&bits, &x, 8)
+    bits = (bits + 4096) >> 13 << 13
+    memcpy(&x, &bits, 8)
+    return x
 
 
 cdef int pool_bins(Groups* groups, State* state, Py_ssize_t most, bint ordered) except -1 nogil:

@@ -19,12 +19,15 @@ FIRST_MISSING = np.uint64(<Entry>MISSING_RANK << RANK_SHIFT)  # The least entry 
 
 
 cdef class Move:
-    """How the slots of one frontier go to the next."""
+    """How the slots of one frontier go to the next. It is whole once `open` has been called."""
 
-    def __init__(self, branch, place, first_slot, sides, children, open_slots):
+    def __init__(self, branch, place, first_slot, sides, children):
         self.branch, self.place, self.first_slot, self.sides = branch, place, first_slot, sides
         self.first_child, self.n_children, self.share = children.first, children.n, children.share
-        self.open_slots, self.has_copies = open_slots, place is not None
+        self.has_copies = place is not None
+
+    def open(self, open_slots):
+        self.open_slots = open_slots
 
 
 cdef class Block:

@@ -4,7 +4,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint16_t
 
 from splitwood.data._matrix cimport Matrix, cell
-from splitwood.grow._lists cimport COPIED, SLOT_MASK, UNROUTED
+from splitwood.grow._lists cimport COPIED, SLOT_MASK, UNROUTED, Move
 from splitwood.trees._routing cimport FRACTIONAL, UNKNOWN, Split, branch_for, splits_in
 
 import numpy as np
@@ -66,27 +66,30 @@ cdef class Slots:
 
     def count_classes(self, const int32_t[::1] y, Py_ssize_t n_nodes, Py_ssize_t n_classes):
         """Each node's weight by class, and its number of slots."""
-        stats_array, sizes = np.zeros((n_nodes, n_classes)), np.zeros(n_nodes, np.int32)
-        cdef double[:, ::1] stats = stats_array
-        cdef int32_t[::1] n_slots = sizes
         cdef const int32_t[::1] live = self.live, node = self.node, row = self.row
         cdef const double[::1] weight = self.weight
-        cdef bint unweighted = self.unweighted
+        cdef bint unweighted = self.unweighted  # Whole numbers add up faster.
+        # Slots of one node and class take turns among several sums, so that additions overlap.
+        cdef Py_ssize_t i, j, n_sums = 1
+        if not unweighted and live.shape[0] > 16 * n_nodes * n_classes:
+            n_sums = 4
+        stats_array, sizes = np.zeros((n_sums, n_nodes, n_classes)), np.zeros(n_nodes, np.int32)
+        cdef double[:, :, ::1] stats = stats_array
+        cdef int32_t[::1] n_slots = sizes
         cdef int32_t[:, ::1] counts = np.zeros((n_nodes * unweighted, n_classes), np.int32)
-        cdef Py_ssize_t i, j
         with nogil:
-            if unweighted:  # Whole numbers add up faster.
+            if unweighted:
                 for i in range(live.shape[0]):
                     counts[node[i], y[row[live[i]]]] += 1
                 for i in range(n_nodes):
                     for j in range(n_classes):
-                        stats[i, j] = counts[i, j]
+                        stats[0, i, j] = counts[i, j]
                         n_slots[i] += counts[i, j]
             else:
                 for i in range(live.shape[0]):
-                    stats[node[i], y[row[live[i]]]] += weight[live[i]]
+                    stats[i & (n_sums - 1), node[i], y[row[live[i]]]] += weight[live[i]]
                     n_slots[node[i]] += 1
-        return stats_array, sizes
+        return stats_array[0] if n_sums == 1 else stats_array.sum(axis=0), sizes
 
     def moments(self, const double[::1] y, Py_ssize_t n_nodes):
         """Each node's weight, mean and sum of squares, and its number of slots."""
@@ -198,7 +201,7 @@ cdef class Slots:
                         )
 
     def descend(self, children, bint fractional):
-        """Returns the first fields of a `Move`."""
+        """Move slots to the children, unrouted ones by their `fallback`. Returns the `Move`."""
         cdef const int32_t[::1] first_child = children.first, n_children = children.n
         cdef const int32_t[::1] fallback = children.fallback
         cdef int32_t[::1] live = self.live, node = self.node
@@ -210,7 +213,7 @@ cdef class Slots:
                     if branch[live[i]] == UNROUTED and fallback[node[i]] == FRACTIONAL:
                         self.has_copies = True
         if self.has_copies:
-            return self.descend_with_copies(first_child, n_children, fallback, children.share)
+            return self.descend_with_copies(children)
         with nogil:
             for i in range(live.shape[0]):
                 slot, at = live[i], node[i]
@@ -219,15 +222,14 @@ cdef class Slots:
                 branch[slot], live[n_live], node[n_live] = taken, slot, first_child[at] + taken
                 n_live += n_children[at] > 0
         self.live, self.node = self.live[:n_live], self.node[:n_live]
-        if n_live <= MOST_UNPACKED:
-            return self.branch, None, None, None
-        return self.branch, None, None, np.packbits(self.branch == 1, bitorder="little")
+        sides = np.packbits(self.branch == 1, bitorder="little") if n_live > MOST_UNPACKED else None
+        return Move(self.branch, None, None, sides, children)
 
-    cdef descend_with_copies(
-        self, const int32_t[::1] first_child, const int32_t[::1] n_children,
-        const int32_t[::1] fallback, const double[::1] share,
-    ):
+    cdef descend_with_copies(self, children):
         """A child's slots begin with the copies, so a copy has the same place in every child."""
+        cdef const int32_t[::1] first_child = children.first, n_children = children.n
+        cdef const int32_t[::1] fallback = children.fallback
+        cdef const double[::1] share = children.share
         cdef const int32_t[::1] live = self.live, node = self.node, row = self.row
         cdef const double[::1] weight = self.weight
         cdef uint16_t[::1] branch = self.branch
@@ -256,7 +258,7 @@ cdef class Slots:
                 "pieces. Limit the depth, raise the leaf size or route missing values another way."
             )
         first_slots = np.append(0, sizes.cumsum()).astype(np.int32)
-        moved = self.branch, np.asarray(place), first_slots, None
+        move = Move(self.branch, place, first_slots, None, children)
         self.live = np.arange(n_slots, dtype=np.int32)
         self.node = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
         self.row, self.weight = np.empty(n_slots, np.int32), np.empty(n_slots)
@@ -278,4 +280,4 @@ cdef class Slots:
                     if share[child] > 0:
                         new = first_slot[child] + place[slot]
                         next_row[new], next_weight[new] = row[slot], weight[slot] * share[child]
-        return moved
+        return move

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial, singledispatch
-from typing import Any
 
 import numpy as np
 
@@ -158,7 +157,8 @@ class Grower:
         first._step(splits.take(is_first))
         self.chosen = splits.take(~is_first)
         if has_small_rest:  # It then waits without the lists of the whole frontier.
-            self.search.partition(self._step(self.chosen))
+            self._step(self.chosen)
+            self.search.partition(self.move)
             self.move = None
         return [self, first]
 
@@ -184,16 +184,15 @@ class Grower:
         other.forest, other.ancestors = copy(self.forest), copy(self.ancestors)
         return other
 
-    def _step(self, splits: Splits) -> Move:
-        (moved, children), above, self.chosen = self._descend(splits), self.frontier, NO_SPLITS
+    def _step(self, splits: Splits) -> None:
+        self.move, above, self.chosen = self._descend(splits), self.frontier, NO_SPLITS
         self.frontier = self._count()
         self.is_open = self._may_split()
         if self.growth.loss and self.alpha.any():
             self.is_open &= self._could_survive(self.growth.loss, above)
-        open_slots = self.frontier.n_slots * self.is_open
-        self.move = Move(*moved, children, open_slots)
-        self.has_copies = self.move.has_copies
-        return self.move
+        if self.move:  # Rows that lie elsewhere have no lists to follow them.
+            self.move.open(self.frontier.n_slots * self.is_open)
+            self.has_copies = self.move.has_copies
 
     def _count(self) -> Frontier:
         slots, root = self.slots, self.forest.roots[-1]
@@ -269,7 +268,7 @@ class Grower:
             self.search.round(frontier, splits, is_wanted & is_shown[splits["node"]])
         return splits
 
-    def _descend(self, splits: Splits) -> tuple[tuple[Any, ...], Children]:
+    def _descend(self, splits: Splits) -> Move | None:
         """Send the slots down the primary splits, and record the splits and their children."""
         children, is_fractional = (
             Children(splits, len(self.frontier.root)),
@@ -290,7 +289,7 @@ class Grower:
             ].any():
                 self._route(surrogates, children, children.routed.copy(), only_unrouted=True)
             splits = Splits.join([splits, surrogates])
-        moved, parent = self.slots.descend(children, is_fractional), children.parent
+        move, parent = self.slots.descend(children, is_fractional), children.parent
 
         if self.budget:
             base, primary = self.forest.base, splits.primary
@@ -302,7 +301,7 @@ class Grower:
         if self.growth.use_input_once:
             self.inputs_above = np.column_stack([self.inputs_above, children.input])[parent]
         self.forest.add(splits, parent, children.share)
-        return moved, children
+        return move
 
     def _route(
         self, splits: Splits, children: Children, routed: np.ndarray, only_unrouted: bool

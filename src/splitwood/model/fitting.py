@@ -93,7 +93,8 @@ def fit_model(
         profile,
         seen=seen,
     )
-    result = replace(result, notices=(*result.notices, *advice(result)))
+    if advised := advice(result):
+        result = replace(result, notices=(*result.notices, *advised))
     for notice in result.notices[len(on_reading) :]:
         notify(notice)
     return Model(with_segment_sums(result, data))

@@ -61,11 +61,10 @@ class PartitionedSlots:
         counts = on_each(partial(_count, target), self.placed)
         return results([summed(counts, partial(_add_counts, target))])[0]
 
-    def descend(self, children: Children, fractional: bool) -> Any:
+    def descend(self, children: Children, fractional: bool) -> None:
         fallback = children.fallback[self.primary["node"]]
         job = partial(_descend, self.data.coding, self.primary, fallback)
         self.placed = kept(on_each(job, self.data.cells, self.placed))
-        return (None,) * 4
 
 
 def _count(target: Target, placed: Placed) -> tuple[np.ndarray, np.ndarray]:

@@ -139,11 +139,14 @@ class Ranking:
 def _grouped(risk: np.ndarray, bits: int, n_strata: int) -> tuple[np.ndarray, np.ndarray, int]:
     """The distinct scores, the place of each score among them, and the bits that they keep."""
     distinct, place = np.unique(risk, return_inverse=True)
+    most = min(MOST_SCORES, MOST_RANKING_CELLS // n_strata)
+    if bits == SIGNIFICAND_BITS and len(distinct) <= most:
+        return distinct, place, bits
     fraction, exponent = np.frexp(distinct)
     while True:
         rounded = np.ldexp(np.floor(np.ldexp(fraction, bits)), exponent - bits)
         is_new = np.append(True, rounded[1:] != rounded[:-1])
-        if is_new.sum() <= min(MOST_SCORES, MOST_RANKING_CELLS // n_strata) or bits == 1:
+        if is_new.sum() <= most or bits == 1:
             return rounded[is_new], (is_new.cumsum() - 1)[place], bits
         bits = bits - 1 if bits < SIGNIFICAND_BITS else SIGNIFICAND_BITS // 2
 
