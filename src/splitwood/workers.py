@@ -27,7 +27,7 @@ class Workers:
         if self.pool is None or len(items) < 2:
             return [job(item) for item in items]
         results: list[Any] = [None] * len(items)
-        turns = iter(range(len(items)))
+        turns = iter(range(1, len(items)))
 
         def work() -> None:
             for i in turns:
@@ -36,6 +36,9 @@ class Workers:
 
         # The calling thread works too: waking a thread can take as long as a small job.
         helpers = [self.pool.submit(work) for _ in range(min(self.n_threads, len(items)) - 1)]
+        # It takes the first item, since only its own work can be shared with a helper that is done.
+        self.advance()
+        results[0] = job(items[0])
         work()
         for helper in helpers:
             if not helper.cancel():
