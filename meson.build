@@ -22,7 +22,7 @@ kernels = {
   'trees': ['_routing', '_walks'],
   'grow': [
     '_candidates', '_chaid', '_children', '_choice', '_coded', '_coding', '_counts', '_criteria',
-    '_gain_ratio', '_groups', '_histogram', '_intervals', '_lists', '_mdl', '_quinlan',
+    '_gain_ratio', '_groups', '_histogram', '_intervals', '_lists', '_mdl', '_node', '_quinlan',
     '_rounding', '_scan', '_search', '_slots', '_sorting', '_subsets', '_surrogates', '_tails',
     '_two_sums', '_values',
   ],

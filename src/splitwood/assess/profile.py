@@ -86,7 +86,6 @@ def profile_of(
 ) -> Profile:
     """The sample's sorted `lists`, if they are at hand, save sorting it again."""
     weight, weights = sample.weight, _weights(sample)
-
     entries, weighed = sorted_entries(lists), [weigh_values(lists, own) for own in weights]
     counted = np.arange(len(weight) + 1.0)
     even = [counted if own.min() == own.max() else None for own in weights]

@@ -7,8 +7,6 @@ from splitwood.data._matrix cimport ColumnView, Matrix, fetch_ahead, stored
 
 import numpy as np
 
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
-
 
 def number_values(
     Matrix matrix, const int32_t[::1] inputs, int most, uint8_t[:, ::1] codes, Py_ssize_t first
@@ -19,12 +17,13 @@ def number_values(
     `most`. Values differ here if their bits do.
     """
     cdef Py_ssize_t n = inputs.shape[0], n_few = n, start = first, stop = first + codes.shape[0]
-    cdef Py_ssize_t j, i, place, mask = 2 ** int(8 * most).bit_length() - 1
+    cdef Py_ssize_t j, i, place, number, end
+    cdef int table_bits = int(8 * most).bit_length()
     found, sizes = np.full((n, most + 1), np.nan), np.zeros(n, np.int32)
     cdef double[:, ::1] values = found
     cdef int32_t[::1] size = sizes
     # Hash tables of one more than each number, so that zero is a gap.
-    cdef uint8_t[:, ::1] tables = np.zeros((n, mask + 1), np.uint8)
+    cdef uint8_t[:, ::1] tables = np.zeros((n, 1 << table_bits), np.uint8)
     cdef ColumnView column
     cdef uint8_t* table
     cdef uint8_t* out
@@ -33,27 +32,30 @@ def number_values(
     cdef double value
     with nogil:
         while start < stop and n_few:
+            end = min(start + matrix.stripe, stop)
             for j in range(n):
                 fetch_ahead(matrix.columns + inputs[0], matrix.columns + inputs[n - 1], start, j, n)
                 if size[j] > most:
                     continue
                 column, out = matrix.columns[inputs[j]], &codes[start - first, j]
                 table, known = &tables[j, 0], <uint64_t*>&values[j, 0] - 1
-                for i in range(start, min(start + matrix.stripe, stop)):
+                for i in range(start, end):
                     value = stored(&column, i)
                     memcpy(&bits, &value, 8)
-                    place = ((bits ^ bits >> 32) * GOLDEN >> 48) & mask
-                    while table[place] and known[table[place]] != bits:
-                        place = (place + 1) & mask
-                    if not table[place]:
-                        size[j] += 1
-                        if size[j] > most:
+                    place = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL >> 64 - table_bits
+                    number = table[place]
+                    while number and known[number] != bits:
+                        place = (place + 1) & (1 << table_bits) - 1
+                        number = table[place]
+                    if not number:
+                        number = size[j] = size[j] + 1
+                        if number > most:
                             n_few -= 1
                             break
-                        table[place], known[size[j]] = size[j], bits
-                    out[0] = table[place] - 1
+                        table[place], known[number] = number, bits
+                    out[0] = number - 1
                     out += n
-            start += matrix.stripe
+            start = end
     return found, sizes
 
 

@@ -4,24 +4,22 @@ cimport cython
 from cpython.buffer cimport PyBUF_READ
 from cpython.memoryview cimport PyMemoryView_FromMemory
 from cpython.time cimport monotonic
-from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from splitwood._tolerances cimport LAST_DIGIT, ROUNDING, TINY
+from splitwood._tolerances cimport TINY
 from splitwood.grow._chaid cimport add_chaid_groups
 from splitwood.grow._coded cimport CodedBlock
-from splitwood.grow._criteria cimport proxy_of, weighted_count
 from splitwood.grow._histogram cimport build_histogram, count_missing
 from splitwood.grow._intervals cimport MOST_BRANCHES, add_intervals
 from splitwood.grow._lists cimport Block, Entry, Move, Segment, count_changes, count_known
+from splitwood.grow._node cimport leave_out_missing, prepare_criterion
 from splitwood.grow._quinlan cimport add_level_branches, count_bin_cuts, count_cuts
 from splitwood.grow._rounding cimport round_cuts
 from splitwood.grow._scan cimport scan_cuts
 from splitwood.grow._state cimport (
-    CHAID, CHISQ, EACH_LEVEL, ENTROPY, EXHAUSTIVE_CHAID, GINI, POISSON, TWOING, VARIANCE,
-    Candidate, Part, State, clear, combine, has_missing, rank_at,
+    CHAID, EACH_LEVEL, EXHAUSTIVE_CHAID, POISSON, Candidate, Part, State, has_missing, rank_at,
 )
 from splitwood.grow._subsets cimport add_subsets
 from splitwood.grow._surrogates cimport add_surrogate
@@ -290,9 +288,9 @@ cdef class Searcher:
         cdef State* state = &self.state
         cdef bint leaves_out = has_missing(state) and not state.settings.place_missing
         if leaves_out:
-            self.leave_out_missing()
+            leave_out_missing(state)
         if leaves_out or self.prepared != node:
-            self.is_mixed = self.prepare_criterion()
+            self.is_mixed = prepare_criterion(state, self.stats.shape[1])
             state.tolerance += state.settings.tie * self.node_weight[node]
         self.prepared = -1 if leaves_out else node
         state.min_leaf, state.direction = state.settings.min_leaf, self.direction[input]
@@ -326,72 +324,6 @@ cdef class Searcher:
                 state.last_class = j
                 width += 1
         state.width = width
-
-    cdef void leave_out_missing(self) noexcept nogil:
-        cdef State* state = &self.state
-        cdef double squares = state.shared.impurity - state.missing_squares
-        cdef Py_ssize_t j
-        combine(state, state.total, state.total, -1, state.missing)
-        if state.residual == NULL or state.settings.impurity == POISSON:
-            for j in range(1, state.width):
-                if state.total[j] < ROUNDING * state.missing[j]:  # Rounding, not rows.
-                    state.total[j] = 0
-        else:
-            squares -= state.total[1] * state.total[1] / state.total[0]
-            state.shared.impurity = squares if squares > ROUNDING * state.shared.impurity else 0
-        clear(state, state.missing)
-
-    cdef inline bint prepare_criterion(self) noexcept nogil:
-        cdef State* state = &self.state
-        cdef int impurity = state.settings.impurity
-        cdef Py_ssize_t j
-        state.weighted_n = weighted_count(state, state.total)
-        state.shared.weight, state.shared.n_classes = state.total[0], 0
-        state.two_class_factor = 1
-        if impurity == POISSON:
-            state.proxy = 0
-            state.tolerance = max(ROUNDING * state.shared.impurity, LAST_DIGIT * state.total[2])
-            return min(state.shared.impurity, state.total[1], state.total[2]) > 0
-        if impurity != VARIANCE:
-            for j in range(1, state.width):
-                state.shared.n_classes += state.total[j] * state.class_weight[j] > 0
-                state.coefficient[j] = state.class_weight[j] * state.class_weight[j]
-                if impurity == CHISQ and state.total[j] > 0:
-                    state.coefficient[j] = state.class_weight[j] * state.weighted_n / state.total[j]
-        if state.settings.ordered_classes:
-            self.prepare_order()
-        state.proxy = proxy_of(state, state.total)
-        if impurity == GINI:
-            state.shared.impurity, state.two_class_factor = state.weighted_n - state.proxy, 2
-        elif impurity == ENTROPY:
-            state.shared.impurity = -state.proxy
-        elif impurity == CHISQ:
-            state.shared.impurity = state.weighted_n
-            state.two_class_factor = state.coefficient[1] * state.coefficient[2]
-        elif impurity == TWOING:
-            state.shared.impurity = state.weighted_n
-        state.tolerance = ROUNDING * (1 if state.settings.by_ratio else state.shared.impurity)
-        if state.residual == NULL and not state.settings.by_ratio:
-            state.tolerance = max(state.tolerance, LAST_DIGIT * state.weighted_n)
-        return state.shared.impurity > 0 and (impurity == VARIANCE or state.shared.n_classes > 1)
-
-    cdef void prepare_order(self) noexcept nogil:
-        cdef State* state = &self.state
-        cdef Py_ssize_t j, n_cuts = self.stats.shape[1] - 1
-        cdef double below = 0, squares = 0
-        state.shared.n_classes = min(state.shared.n_classes, 2)  # One degree of freedom.
-        if state.settings.impurity != CHISQ:
-            # Classes that the node lacks make several cuts of the order alike.
-            clear(state, state.coefficient)
-            for j in range(n_cuts):
-                state.coefficient[state.place_of_class[j + 1] - 1] += 1.0 / n_cuts
-            return
-        for j in range(1, state.width):  # Midranks, standardised.
-            state.coefficient[j] = below + (state.total[j] - state.total[0]) / 2
-            squares += state.total[j] * state.coefficient[j] * state.coefficient[j]
-            below += state.total[j]
-        for j in range(1, state.width):
-            state.coefficient[j] *= sqrt(max(state.total[0] - 1, 0) / max(squares, TINY))
 
 
 cdef inline bint is_quinlan(const State* state) noexcept nogil:

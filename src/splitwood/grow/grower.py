@@ -243,12 +243,15 @@ class Grower:
             candidates = candidates[~is_used]
         if not len(candidates):
             return NO_SPLITS
+        prior_weight = frontier.node_weight
+        if self.has_priors:
+            prior_weight = self.target.prior_weight(
+                frontier.stats, self.search_weight[frontier.root]
+            )
         context = Context(
             frontier.stats,
             frontier.node_weight,
-            self.target.prior_weight(frontier.stats, self.search_weight[frontier.root])
-            if self.has_priors
-            else frontier.node_weight,
+            prior_weight,
             self.log_branches,
             self.search.nominal,
             partial(range_over_gap, self.search.values, found.parts),
@@ -270,23 +273,18 @@ class Grower:
 
     def _descend(self, splits: Splits) -> Move | None:
         """Send the slots down the primary splits, and record the splits and their children."""
-        children, is_fractional = (
-            Children(splits, len(self.frontier.root)),
-            self.growth.unplaced == "fractional",
-        )
+        children = Children(splits, len(self.frontier.root))
+        is_fractional = self.growth.unplaced == "fractional"
         if self.sample.table.matrix.has_sparse:
             self._route(splits.primary, children, children.routed, only_unrouted=False)
         else:
             self.search.route(splits, self.slots, children)
-        wanted = (
-            self._needs_surrogates(splits.primary, children) if self.growth.n_surrogates else None
-        )
+        wanted = self._needs_surrogates(splits, children)
         children.settle(splits, is_fractional)
-        if wanted is not None and wanted.any():
+        if np.count_nonzero(wanted):
             surrogates = self._surrogates(children, children.n * wanted)
-            if (children.total < self.frontier.node_weight * (1 - ROUNDING))[
-                surrogates["node"]
-            ].any():
+            has_unrouted = children.total < self.frontier.node_weight * (1 - ROUNDING)
+            if has_unrouted[surrogates["node"]].any():
                 self._route(surrogates, children, children.routed.copy(), only_unrouted=True)
             splits = Splits.join([splits, surrogates])
         move, parent = self.slots.descend(children, is_fractional), children.parent
@@ -317,12 +315,15 @@ class Grower:
         stored = (cells.values if isinstance(cells, Sparse) else cells for cells in columns)
         return np.array([values is None or np.isnan(values).any() for values in stored])
 
-    def _needs_surrogates(self, primary: Splits, children: Children) -> np.ndarray:
+    def _needs_surrogates(self, splits: Splits, children: Children) -> np.ndarray:
+        """By node, before the splits' rules for missing values are settled."""
+        if not self.growth.n_surrogates:
+            return np.zeros(len(children.n), bool)
+        primary = splits.primary
         inputs, nodes, missing = primary["input"], primary["node"], primary["missing"]
         # Surrogates would empty a branch that is for missing values alone.
-        needs = (missing < 0) | (
-            children.routed[children.first[nodes] + np.maximum(missing, 0)] > 0
-        )
+        placed = children.routed[children.first[nodes] + np.maximum(missing, 0)]
+        needs = (missing < 0) | (placed > 0)
         if self.is_fold.any():
             is_nominal = self.search.nominal[inputs].view(bool)
             omits_levels = is_nominal & (primary["size"] < self.search.n_levels[inputs])

@@ -1,4 +1,4 @@
-"""Sorting every input once. Folds and trials filter the result; they never sort again."""
+"""Sorting or coding every input once. Folds and trials filter the result."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -134,7 +134,7 @@ def _n_stored(cells: np.ndarray | Sparse | None) -> int:
 
 
 def n_cells(blocks: Sequence[Block]) -> int:
-    """The work of searching them; `n_entries` is their memory."""
+    """A sorted list has an entry for each; a coded block has far fewer."""
     return sum([block.n_cells for block in blocks])
 
 
@@ -148,13 +148,11 @@ def select(
     groups = [listed] if workers.n_threads == 1 and is_small and listed else [[b] for b in listed]
     for block in blocks:
         if isinstance(block, CodedBlock):
-            codes, n_inputs = block.codes, len(block.codes.inputs)
-            n = min(workers.n_threads, block.n_cells * len(keep) // FEWEST_ENTRIES_A_BLOCK)
-            n = min(
-                max(n, math.ceil((codes.n_values + 1).sum() * n_sums / MOST_SUMS_A_BLOCK)), n_inputs
-            )
-            spans = pairwise(n_inputs * i // n for i in range(n + 1))
-            groups[:0] = [[CodedBlock(block, codes.only(slice(*span)))] for span in spans]
+            n_tasks = min(workers.n_threads, block.n_cells * len(keep) // FEWEST_ENTRIES_A_BLOCK)
+            n_cached = math.ceil((block.codes.n_values + 1).sum() * n_sums / MOST_SUMS_A_BLOCK)
+            groups[:0] = [
+                [CodedBlock(block, own)] for own in block.codes.parts(max(n_tasks, n_cached))
+            ]
     return workers.map(lambda group: kept(group, keep, n_slots), groups)
 
 
@@ -175,10 +173,9 @@ def map_roots(
     """Run a job on batches of items, each of which is a root to grow from."""
     if not n_items:
         return []
-    size = max(sum(block.n_entries for block in lists), n_rows, 1)
+    size = max(n_cells(lists), n_rows, 1)
     most = min(MOST_ENTRIES_TOGETHER // size, MOST_ROWS_TOGETHER // max(n_rows, 1))
-    work = n_items * max(n_cells(lists), n_rows)
-    n_threads = min(workers.n_threads, max(work // (2 * ENTRIES_FOR_EACH_FOLD_THREAD), 1))
+    n_threads = min(workers.n_threads, max(n_items * size // (2 * ENTRIES_FOR_EACH_FOLD_THREAD), 1))
     # The first root is a fit's own, which is the most work. Beside it, the others share threads.
     pending, n_lanes = iter(items), max(n_threads - 1, 1)
     first = [list(islice(pending, 1))] if n_threads > 1 else []
@@ -198,13 +195,13 @@ def map_folds(
     n_together: int = 1,
 ) -> list[Result]:
     """Run a job for each fold: side by side if memory allows, else each on all the threads."""
-    n_entries = sum(block.n_entries for block in lists)
-    if n_entries * workers.n_threads > MOST_ENTRIES_SIDE_BY_SIDE:
+    size = n_cells(lists)
+    if size * workers.n_threads > MOST_ENTRIES_SIDE_BY_SIDE:
         return [job(fold, workers) for fold in folds]
-    useful = max(n_cells(lists) * n_together // ENTRIES_FOR_EACH_FOLD_THREAD, 1)
+    useful = max(size * n_together // ENTRIES_FOR_EACH_FOLD_THREAD, 1)
     workers = replace(workers, n_threads=min(workers.n_threads, useful))
     # Threads that run out of folds then help with those that remain.
-    inner = workers if n_cells(lists) >= ENTRIES_FOR_EACH_FOLD_THREAD * 2 else workers.alone()
+    inner = workers if size >= ENTRIES_FOR_EACH_FOLD_THREAD * 2 else workers.alone()
     pending, results = iter(folds), []
     while batch := list(islice(pending, FOLDS_A_THREAD * workers.n_threads)):
         results += workers.map(lambda fold: job(fold, inner), batch)

@@ -51,8 +51,9 @@ def fit_model(
     for notice in on_reading:
         notify(notice)
     with start_workers(method.n_jobs, progress) as workers:
-        # Waking a thread takes longer than summing up a small table.
-        aside = workers if data.table.n_rows >= FEWEST_ROWS_FOR_THREADS else workers.alone()
+        # Waking a thread takes longer than summing up a small table, and partitions have their own.
+        is_large = data.table.n_rows >= FEWEST_ROWS_FOR_THREADS and not isinstance(data, Partitions)
+        aside = workers if is_large else workers.alone()
         preparations: list[Callable[[], Any]] = [
             lambda: [] if isinstance(data, Partitions) else sort_inputs(data, workers),
             lambda: data.n_independent,  # Found here, so that the method's copy has it too.
