@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy.sparse import csr_array
 
 import splitwood
@@ -110,7 +111,8 @@ def test_a_node_gives_the_same_by_its_own_rows_as_by_the_sorted_table(
     for share in 0, 2:
         monkeypatch.setattr(steering, "LEAST_SHARE_TO_FILTER", share)
         found.append((model.candidates(3, *credit), leaves(model.grow(3, *credit, levels=2))))
-    assert all(a.equals(b) for a, b in zip(*found, strict=True))
+    for filtered, own in zip(*found, strict=True):
+        assert_frame_equal(filtered, own, rel_tol=1e-12, abs_tol=1e-14)
 
 
 def test_numbers_are_not_reused_after_undoing_pruning_or_saving(root, credit, tmp_path):

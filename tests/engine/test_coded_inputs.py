@@ -89,6 +89,25 @@ def test_the_tree_is_that_of_the_sorted_lists(target, estimator, gaps, weighted,
         np.testing.assert_allclose(first.shares, second.shares, atol=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("target", "estimator"),
+    [
+        ("two", sw.CARTClassifier(cp=0.001)),
+        ("four", sw.C50Classifier()),
+        ("number", sw.TreeRegressor()),
+    ],
+    ids=str,
+)
+def test_threads_change_no_digit(target, estimator, coded, monkeypatch, tmp_path):
+    X, score, weight = table(0.1)
+    coded()
+    monkeypatch.setattr(lists, "ENTRIES_FOR_EACH_FOLD_THREAD", 1)
+    for n_jobs in 1, 3:
+        estimator.set_params(n_jobs=n_jobs).fit(X, TARGETS[target](score), weight)
+        estimator.model_.save(tmp_path / f"{n_jobs}.json")
+    assert (tmp_path / "1.json").read_text() == (tmp_path / "3.json").read_text()
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_codes_are_the_ranks_of_the_values(order, n_jobs, coded):

@@ -69,10 +69,8 @@ cdef class Slots:
         cdef const int32_t[::1] live = self.live, node = self.node, row = self.row
         cdef const double[::1] weight = self.weight
         cdef bint unweighted = self.unweighted  # Whole numbers add up faster.
-        # Slots of one node and class take turns among several sums, so that additions overlap.
-        cdef Py_ssize_t i, j, n_sums = 1
-        if not unweighted and live.shape[0] > 16 * n_nodes * n_classes:
-            n_sums = 4
+        # With few classes, rows take turns among several sums, so that additions overlap.
+        cdef Py_ssize_t i, j, n_sums = 1 if unweighted or n_classes > 8 else 4
         stats_array, sizes = np.zeros((n_sums, n_nodes, n_classes)), np.zeros(n_nodes, np.int32)
         cdef double[:, :, ::1] stats = stats_array
         cdef int32_t[::1] n_slots = sizes
@@ -87,7 +85,8 @@ cdef class Slots:
                         n_slots[i] += counts[i, j]
             else:
                 for i in range(live.shape[0]):
-                    stats[i & (n_sums - 1), node[i], y[row[live[i]]]] += weight[live[i]]
+                    j = row[live[i]]
+                    stats[j & (n_sums - 1), node[i], y[j]] += weight[live[i]]
                     n_slots[node[i]] += 1
         return stats_array[0] if n_sums == 1 else stats_array.sum(axis=0), sizes
 

@@ -70,7 +70,7 @@ def _coded(table: Table, inputs: np.ndarray, most: int, workers: Workers) -> Cod
     workers.map(lambda i: renumber(cells[spans[i]], numbers[i]), range(len(spans)))
     n_values = (~np.isnan(values)).sum(axis=1, dtype=np.int32)
     has_gaps = (sizes > (~np.isnan(found)).sum(axis=2)).any(axis=0)
-    is_few = np.maximum(n_values, sizes.max(axis=0)) <= most
+    is_few = np.maximum(n_values + has_gaps, sizes.max(axis=0)) <= most
     # No cut parts the largest float from infinity, so it is left to the sorted lists.
     is_few &= (np.abs(values) != np.finfo(float).max).all(axis=1)
     cells = cells if is_few.all() else cells.compress(is_few, axis=1)
