@@ -17,7 +17,6 @@ from splitwood.data._arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema
 import numpy as np
 
 cdef int MOST_CACHE_BITS = 13
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
 cdef int64_t LARGEST_EXACT = 9007199254740992  # 2 ** 53
 cdef const char* MASKS = b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"
 cdef object empty = np.empty
@@ -26,7 +25,7 @@ cdef object empty = np.empty
 cdef struct Entry:
     const void* cell  # NULL while the entry is unused.
     uint64_t head, middle, tail  # Of text: eight bytes of each.
-    int64_t length
+    int64_t size  # One more than the length.
     double code
 
 
@@ -46,8 +45,9 @@ cdef class Cache:
         PyMem_Free(self.entries)
 
 
-cdef inline Entry* entry_for(Cache cache, uint64_t key) noexcept nogil:
-    return cache.entries + (((key ^ key >> 29) * GOLDEN) >> (64 - cache.bits))
+cdef inline uint64_t scrambled(uint64_t key) noexcept nogil:
+    """Its highest bits depend on all of the key's."""
+    return (key ^ key >> 29) * 0x9E3779B97F4A7C15ULL
 
 
 cdef inline uint64_t word(const char* at) noexcept nogil:
@@ -72,7 +72,7 @@ def code_objects(cells):
     try:
         for i in range(n):
             cell = (<PyObject**>(<char*>view.buf + i * view.strides[0]))[0]
-            entry = entry_for(cache, <size_t>cell)
+            entry = cache.entries + (scrambled(<size_t>cell) >> (64 - cache.bits))
             if entry.cell != cell:
                 entry.cell, label = cell, <object>cell
                 if isinstance(label, float) and label != label:
@@ -119,23 +119,23 @@ def code_texts(column, dict known=None):
         if stream.get_next(stream, &chunk.array) or not chunk.array.release:
             raise OSError("The column's cells could not be read.")
         if chunk.array.length:
-            code_chunk(&chunk.array, kind == b"vu", &codes[done], cache, positions)
+            code_chunk(chunk.array, kind == b"vu", &codes[done], cache, positions)
         done += chunk.array.length
     return result, list(positions)
 
 
-cdef code_chunk(
-    const ArrowArray* chunk, bint has_views, double* codes, Cache cache, dict positions
-):
+cdef code_chunk(ArrowArray chunk, bint has_views, double* codes, Cache cache, dict positions):
     """A view is four numbers: the length, then the text or its start, its buffer and its place."""
-    cdef const uint8_t* valid = <const uint8_t*>chunk.buffers[0]
+    cdef const uint8_t* valid = <const uint8_t*>chunk.buffers[0] if chunk.null_count else NULL
     cdef const int64_t* starts = <const int64_t*>chunk.buffers[1]
     cdef const int32_t* view
     cdef const char** texts = <const char**>chunk.buffers + 2
+    cdef const char* text = NULL if has_views else texts[0]
     cdef Py_ssize_t i, first = chunk.offset, stop = chunk.offset + chunk.length
-    cdef int64_t length, n_first
-    cdef uint64_t mask, head, middle, tail
+    cdef int64_t length, n_first, last_word = 0 if has_views else starts[stop] - 8
+    cdef uint64_t mask, head, middle, tail, shift = 64 - cache.bits
     cdef const char* cell
+    cdef Entry* entries = cache.entries
     cdef Entry* entry
     with nogil:
         for i in range(first, stop):
@@ -148,21 +148,22 @@ cdef code_chunk(
                 if length > 12:
                     cell = texts[view[2]] + view[3]
             else:
-                cell, length = texts[0] + starts[i], starts[i + 1] - starts[i]
-                if starts[i] + 8 > starts[stop]:  # A whole word cannot be read here.
+                cell, length = text + starts[i], starts[i + 1] - starts[i]
+                if starts[i] > last_word:  # A whole word cannot be read here.
                     codes[i - first] = look_up(positions, cell if length else MASKS, length)
                     continue
             n_first = min(length, 8)
             mask = word(MASKS + 8 - n_first)
             head, tail = word(cell) & mask, word(cell + length - n_first) & mask
             middle = word(cell + ((length - n_first) >> 1)) & mask
-            entry = entry_for(cache, (head + length) * GOLDEN + (tail ^ middle >> 1))
+            entry = entries + (
+                scrambled(head + 1000003 * middle + 998244353 * tail + length) >> shift
+            )
             if (
-                (entry.head ^ head) | (entry.middle ^ middle) | (entry.tail ^ tail)
-                | (entry.length ^ length) or entry.cell == NULL
-                or (length > 24 and memcmp(entry.cell, cell, length))
+                entry.head != head or entry.middle != middle or entry.tail != tail
+                or entry.size != length + 1 or (length > 24 and memcmp(entry.cell, cell, length))
             ):
-                entry.cell, entry.length = cell, length
+                entry.cell, entry.size = cell, length + 1
                 entry.head, entry.middle, entry.tail = head, middle, tail
                 entry.code = look_up(positions, cell, length)
             codes[i - first] = entry.code
