@@ -24,6 +24,7 @@ cdef extern from *:
 
 cdef enum:
     WORDS_A_BLOCK = 8  # A set is whole blocks, which are worked on in registers.
+    FEWEST_WORDS_WITHOUT_GIL = 1024  # Taking it back from another thread outlasts a shorter pass.
 
 
 def as_set(mask):
@@ -92,14 +93,22 @@ cdef class Conjunction:
 
         A later call has one condition fewer, and need only add the rows that this lets near.
         """
-        cdef Py_ssize_t i, block, n = len(conditions), none = self.fails.shape[0]
+        cdef Py_ssize_t i, n = len(conditions), none = self.fails.shape[0]
         for i in range(n):
             self.kept[i] = conditions[i]
-        for block in range(self.fails.shape[1] // WORDS_A_BLOCK):
-            self.weigh_block(block * WORDS_A_BLOCK, n)
+        if self.fails.shape[1] < FEWEST_WORDS_WITHOUT_GIL:
+            self.weigh_blocks(n)
+        else:
+            with nogil:
+                self.weigh_blocks(n)
         return [(self.sums[i, 0], self.sums[i, 1]) for i in [*conditions, none]]
 
-    cdef inline void weigh_block(self, Py_ssize_t start, Py_ssize_t n) noexcept:
+    cdef void weigh_blocks(self, Py_ssize_t n) noexcept nogil:
+        cdef Py_ssize_t block
+        for block in range(self.fails.shape[1] // WORDS_A_BLOCK):
+            self.weigh_block(block * WORDS_A_BLOCK, n)
+
+    cdef inline void weigh_block(self, Py_ssize_t start, Py_ssize_t n) noexcept nogil:
         cdef uint64_t[WORDS_A_BLOCK] failing, twice
         cdef uint64_t* waiting = &self.waiting[start]
         cdef const uint64_t* own
@@ -122,7 +131,7 @@ cdef class Conjunction:
                 self.add_up(start + word, bits, self.kept[i])
                 near ^= bits
 
-    cdef inline void add_up(self, Py_ssize_t word, uint64_t bits, Py_ssize_t place) noexcept:
+    cdef inline void add_up(self, Py_ssize_t word, uint64_t bits, Py_ssize_t place) noexcept nogil:
         cdef double total = 0, labelled = 0
         cdef Py_ssize_t row
         if not bits:

@@ -1,7 +1,8 @@
 """Conditions short enough for a page or a picture. What is left out is counted; no cut is."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from splitwood.data.schema import Schema
 from splitwood.errors import counted

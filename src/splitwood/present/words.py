@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from splitwood.data.schema import Column, Schema
 from splitwood.trees.conditions import Condition, Missing, branch_conditions

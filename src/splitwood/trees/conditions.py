@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from splitwood.data.schema import Column, Schema
 from splitwood.trees.splits import AT_MOST, EQUAL, FRACTIONAL, SURROGATE, Splits, float32_bound
@@ -21,8 +23,7 @@ class Missing(IntEnum):
     YES = 2
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(msgspec.Struct, frozen=True, cache_hash=True, dict=True):
     """A set of `levels` or, without one, the values between `low` and `high`."""
 
     input: int
@@ -81,11 +82,12 @@ def branch_conditions(splits: Splits, split: int, column: Column) -> list[Condit
         for level, branch in zip(points.tolist(), branches.tolist(), strict=True):
             members[branch].append(int(level))
         return [Condition(input, levels=frozenset(levels)) for levels in members]
-    at_most, bounds = bool(record["test"] == AT_MOST), [-math.inf, *points.tolist()]
+    at_most, bounds = int(record["test"]) == AT_MOST, [-math.inf, *points.tolist()]
+    is_float32 = bool(record["float32"])
     conditions = [Condition(input, low=math.inf, high=-math.inf)] * n_branches
     for low, high, branch in zip(bounds, bounds[1:], branches.tolist(), strict=False):
         closed = not at_most or low == -math.inf, at_most or high == math.inf
-        float32 = (bool(record["float32"]) and math.isfinite(end) for end in (low, high))
+        float32 = is_float32 and math.isfinite(low), is_float32 and math.isfinite(high)
         conditions[branch] = Condition(input, Missing.NO, None, low, high, *closed, *float32)
     if column.levels is None:
         return conditions

@@ -7,7 +7,14 @@ from functools import cache
 import numpy as np
 
 from splitwood.methods._rule_sets import Union, exception_bits
-from splitwood.methods.rules.drafts import Draft, Drafting, heaviest, log2_factorial, n_tests
+from splitwood.methods.rules.drafts import (
+    Draft,
+    Drafting,
+    first_best,
+    heaviest,
+    log2_factorial,
+    n_tests,
+)
 from splitwood.prune.pessimistic import Pessimism
 from splitwood.tolerances import NEAR, NO_WEIGHT, ROUNDING
 from splitwood.trees.ruleset import Ruleset
@@ -25,12 +32,11 @@ def c45_rules(tree: Tree, drafting: Drafting, pessimism: Pessimism, seed: int) -
 
     def drop(draft: Draft, without: list[tuple[float, float]]) -> int | None:
         rates = [rate(*counts) for counts in without]
-        best = 1 - min(rates)
         if min(rates) <= rate(draft.cover, draft.correct) + ROUNDING or any(
             correct * draft.cover >= draft.correct * cover * (1 - NEAR)
             for cover, correct in without
         ):
-            return next(i for i, own in enumerate(rates) if 1 - own >= best - abs(best) * NEAR)
+            return first_best([1 - own for own in rates])
         return None
 
     k, rng = len(drafting.totals), np.random.default_rng(seed)

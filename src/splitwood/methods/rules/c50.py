@@ -6,7 +6,15 @@ from functools import cache
 import numpy as np
 
 from splitwood.methods._rule_sets import Ballot
-from splitwood.methods.rules.drafts import Cover, Draft, Drafting, heaviest, log2_factorial, n_tests
+from splitwood.methods.rules.drafts import (
+    Cover,
+    Draft,
+    Drafting,
+    first_best,
+    heaviest,
+    log2_factorial,
+    n_tests,
+)
 from splitwood.prune.pessimistic import training_errors
 from splitwood.tolerances import NEAR, NO_WEIGHT, ROUNDING
 from splitwood.trees.conditions import Condition
@@ -67,9 +75,9 @@ class _Worth:
 
     def drop(self, draft: Draft, without: list[tuple[float, float]]) -> int | None:
         confidences = [(correct + 1) / (cover + 2) for cover, correct in without]
-        best = max(confidences)
-        if len(without) > 1 and (best >= draft.confidence - ROUNDING or not self.pays(draft)):
-            return int(heaviest(np.array(confidences)))
+        is_no_worse = max(confidences) >= draft.confidence - ROUNDING
+        if len(without) > 1 and (is_no_worse or not self.pays(draft)):
+            return first_best(confidences)
         return None
 
 

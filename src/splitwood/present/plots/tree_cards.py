@@ -1,8 +1,8 @@
 """What is written on a tree's nodes and branches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from msgspec.structs import replace as replace_fields
+from msgspec.structs import replace
 
 from splitwood.assess.result import Result
 from splitwood.data.schema import Schema
@@ -61,7 +61,7 @@ def branch_lines(condition: Condition, schema: Schema) -> list[str]:
     """A condition in a few lines. Levels that do not fit are counted; cuts keep their digits."""
     column = schema.columns[condition.input]
     names = column.levels and tuple(short(level, 22) for level in column.levels)
-    schema = schema.with_columns((replace_fields(column, name=short(column.name), levels=names),))
+    schema = schema.with_columns((replace(column, name=short(column.name), levels=names),))
     for most in range(min(len(condition.levels or ()), MOST_LEVELS) or 1, 0, -1):
         text = brief_condition(replace(condition, input=0), schema, most)
         if len(lines := wrapped(text, LABEL_WIDTH, SIZE, OVERHANG)) <= MOST_LABEL_LINES:
