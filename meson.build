@@ -50,5 +50,7 @@ endforeach
 install_subdir(
   'src/splitwood',
   install_dir: py.get_install_dir(),
-  exclude_files: cython_sources + ['_prefetch.pxd', '_tolerances.pxd', 'data/_arrow.pxd', 'grow/_state.pxd'],
+  exclude_files: cython_sources + [
+    '_prefetch.pxd', '_tolerances.pxd', 'data/_arrow.pxd', 'grow/_bounds.pxd', 'grow/_state.pxd',
+  ],
 )

@@ -5,8 +5,10 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import xlogy
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from splitwood import CARTClassifier
 from splitwood.trees.splits import EQUAL, FRACTIONAL
 from tests.helpers import assert_same_tree, noisy_rows, plain_tree, tree_of
 
@@ -192,39 +194,63 @@ def test_bounds_pass_over_no_better_grouping_of_levels(criterion, branches):
         assert tree_of(fitted).splits["worth"][0] == pytest.approx(best, abs=1e-9)
 
 
-@every("criterion", ["gini", "entropy"])
+def scores_of_cuts(criterion, left, whole):
+    """From the weight in each class: on the left of each cut, and in all."""
+    right, n = whole - left, whole.sum()
+    sizes = np.column_stack([left.sum(axis=1), right.sum(axis=1)])
+    apart = left / sizes[:, :1] - right / sizes[:, 1:]
+
+    def bits(counts):
+        counts = counts.clip(0)
+        return -xlogy(counts, counts / counts.sum(axis=-1, keepdims=True)).sum(axis=-1) / np.log(2)
+
+    gain = bits(whole) - bits(left) - bits(right)
+    spread = {
+        "gini": (apart**2).sum(axis=1),
+        "ordered": 2 * (apart.cumsum(axis=1)[:, :-1] ** 2).mean(axis=1),
+        "twoing": np.abs(apart).sum(axis=1) ** 2 / 4,
+        "chisq": (apart**2 / (whole / n)).sum(axis=1),
+    }
+    scores = {name: own * sizes.prod(axis=1) / n for name, own in spread.items()}
+    return (scores | {"entropy": gain, "gain_ratio": gain / bits(sizes)})[criterion]
+
+
+@every("criterion", ["gini", "entropy", "gain_ratio", "chisq", "twoing", "ordered"])
 @every("n_classes", [2, 3, 12])
 @every("weighting", ["none", "weights", "priors"])
 @every("n_rows", [90, 7000])
 def test_long_scans_pass_over_no_better_cut(criterion, n_classes, weighting, n_rows):
-    from scipy.special import xlogy
-
     rng = np.random.default_rng(n_rows + n_classes)
     y = rng.permutation(n_rows) % n_classes
     X = (rng.normal(size=(n_rows, 4)) + np.outer(y, [0, 0.03, 0.5, 0.1])).round(3)
     X[:, 3] = np.where(rng.random(n_rows) < 0.2, np.nan, X[:, 3].round(1))
     weight = rng.random(n_rows) if weighting == "weights" else np.ones(n_rows)
-    shares = rng.dirichlet(np.full(n_classes, 3))
+    # CART makes no split that saves no errors, as none would under lopsided priors.
+    shares = rng.dirichlet(np.full(n_classes, 30 if criterion == "twoing" else 3))
     priors = dict(enumerate(shares)) if weighting == "priors" else None
-    fitted = plain_tree(criterion, max_depth=1, min_samples_leaf=7, priors=priors).fit(X, y, weight)
-    tree, weight = tree_of(fitted), weight / weight.mean()
-    rows = np.eye(n_classes)[y] * weight[:, None]
-
-    def impurity(counts):
-        counts = counts.clip(0) * tree.class_weight
-        share = counts / counts.sum(axis=-1, keepdims=True)
-        terms = counts * (1 - share) if criterion == "gini" else -xlogy(counts, share) / np.log(2)
-        return terms.sum(axis=-1)
-
+    options = {"max_depth": 1, "min_samples_leaf": 7, "priors": priors}
+    estimator = plain_tree(criterion, **options)
+    if criterion == "ordered":
+        estimator.set_params(criterion="gini", order="auto")
+    if criterion == "twoing":  # CART leaves missing values out of its search.
+        estimator = CARTClassifier(criterion=criterion, prune="none", cp=0, **options)
+        estimator.set_params(n_surrogates=0)
+        X = np.nan_to_num(X)
+    tree, weight = tree_of(estimator.fit(X, y, weight)), weight / weight.mean()
+    rows, factors = (
+        np.eye(n_classes)[y] * weight[:, None],
+        tree.class_weight ** (criterion != "chisq"),
+    )
     assert len(tree.splits) == 4
-    for j, gain in zip(tree.splits["input"], tree.splits["gain"], strict=True):
+    found = tree.splits["worth" if criterion == "gain_ratio" else "gain"]
+    for j, score in zip(tree.splits["input"], found, strict=True):
         order, is_missing = np.argsort(X[:, j]), np.isnan(X[:, j])
         below = rows[order].cumsum(axis=0)[:-1][np.diff(X[order, j]) > 0]
         missing, whole = rows[is_missing].sum(axis=0), rows.sum(axis=0)
         left = np.vstack([below, below + missing, missing])
         left = left[np.minimum(left.sum(axis=1), (whole - left).sum(axis=1)) >= 7 - 1e-9]
-        best = impurity(whole) - (impurity(left) + impurity(whole - left)).min()
-        assert gain == pytest.approx(best, rel=1e-8)
+        best = scores_of_cuts(criterion, left * factors, whole * factors).max()
+        assert score == pytest.approx(best, rel=1e-8)
 
 
 @every("weighted", [False, True])

@@ -27,11 +27,9 @@ cdef double tabulated[N_TABULATED]
 
 
 cdef inline double xlogx(double x) noexcept nogil:
-    if x < N_TABULATED:
-        if x <= 0:
-            return 0
-        if <int>x == x:
-            return tabulated[<int>x]
+    x = (x + fabs(x)) / 2  # At least 0, with no jump: empty classes come in no order.
+    if x < N_TABULATED and <int>x == x:
+        return tabulated[<int>x]
     return x * log2(x)
 
 
@@ -43,6 +41,11 @@ cdef inline double weighted_count(const State* state, const double* stats) noexc
     for j in range(1, state.width):
         weighted_n += state.class_weight[j] * stats[j]
     return weighted_n
+
+
+cdef inline double class_term(const State* state, Py_ssize_t j, double count) noexcept nogil:
+    """x log2 x of a count under the priors, in a form that looks a whole count up."""
+    return state.class_weight[j] * xlogx(count) + state.coefficient[j] * count
 
 
 cdef inline double poisson_proxy(const State* state, double exposure, double events) noexcept nogil:
@@ -86,7 +89,7 @@ cdef inline double proxy_of(const State* state, const double* stats) noexcept no
         return ordered_proxy(state, stats, weighted_n)
     if state.settings.impurity == ENTROPY:
         for j in range(1, state.width):
-            proxy += xlogx(state.class_weight[j] * stats[j])
+            proxy += class_term(state, j, stats[j])
         return proxy - xlogx(weighted_n)
     if state.settings.impurity == TWOING:  # Half the value of this branch against the rest.
         if weighted_n >= state.weighted_n * (1 - ROUNDING):

@@ -112,12 +112,12 @@ cdef class Block:
     cdef const Segment* find(self, int32_t input, int32_t node) noexcept nogil:
         cdef const Segment* first = self.segments
         cdef Py_ssize_t half, n = self.n_segments
+        cdef int64_t key = key_of(input, node)
         if not n or not first.input <= input <= first[n - 1].input:
             return NULL
         while n > 1:
             half = n >> 1
-            if first[half].input < input or first[half].input == input and first[half].node <= node:
-                first += half
+            first += half * <int>(key_of(first[half].input, first[half].node) <= key)
             n -= half
         return first if first.input == input and first.node == node else NULL
 
@@ -315,3 +315,7 @@ cdef void deal_in_many(
             if share[b] > 0:
                 out[ends[b]] = entry - slot + first_slot[b] + place[slot]
                 ends[b] += 1
+
+
+cdef inline int64_t key_of(int32_t input, int32_t node) noexcept nogil:
+    return <int64_t>input << 32 | node

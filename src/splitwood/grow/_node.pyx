@@ -3,7 +3,7 @@
 from libc.math cimport sqrt
 
 from splitwood._tolerances cimport LAST_DIGIT, ROUNDING, TINY
-from splitwood.grow._criteria cimport proxy_of, weighted_count
+from splitwood.grow._criteria cimport proxy_of, weighted_count, xlogx
 from splitwood.grow._state cimport CHISQ, ENTROPY, GINI, POISSON, TWOING, VARIANCE, clear, combine
 
 
@@ -38,6 +38,8 @@ cdef bint prepare_criterion(State* state, Py_ssize_t n_classes) noexcept nogil:
             state.coefficient[j] = state.class_weight[j] * state.class_weight[j]
             if impurity == CHISQ and state.total[j] > 0:
                 state.coefficient[j] = state.class_weight[j] * state.weighted_n / state.total[j]
+            elif impurity == ENTROPY:
+                state.coefficient[j] = xlogx(state.class_weight[j])
     if state.settings.ordered_classes:
         prepare_order(state, n_classes - 1)
     state.proxy = proxy_of(state, state.total)

@@ -1,11 +1,11 @@
 """The best single cut of an ordered input, from its sorted entries or its histogram."""
 
-from libc.math cimport INFINITY, log2
+from libc.math cimport INFINITY
 
-from splitwood._tolerances cimport ROUNDING
+from splitwood.grow._bounds cimport has_bound, may_hold, may_pass
 from splitwood.grow._candidates cimport add_candidate, add_part, branch_stats
 from splitwood.grow._counts cimport improve_by_counts
-from splitwood.grow._criteria cimport plus, poisson_proxy, score_of, sum_of, weighted_count, xlogx
+from splitwood.grow._criteria cimport plus, score_of, sum_of
 from splitwood.grow._lists cimport end_of_run, rank_of
 from splitwood.grow._state cimport (
     ENTROPY, GINI, NO_RANK, POISSON, add_entries, bin_stats, clear, combine, copy, has_missing,
@@ -58,9 +58,6 @@ cdef int scan(State* state, const Entry* entries, Py_ssize_t n, Best* best) exce
         return 0
     if entries == NULL:
         return scan_two_sums(state, entries, n, best)
-    if state.settings.ordered_classes:
-        scan_stats(state, entries, n, best)
-        return 0
     cdef Cut cut
     cut.bar = best.bar
     cdef Py_ssize_t span = rank_of(entries[n - 1]) - rank_of(entries[0]) if n else 0
@@ -76,7 +73,7 @@ cdef int scan(State* state, const Entry* entries, Py_ssize_t n, Best* best) exce
         return 0
     if suits_two_sums(state):
         return scan_two_sums(state, entries, n, best)
-    if state.settings.impurity == ENTROPY and not state.settings.by_ratio and n > 32:
+    if has_bound(state) and n > 32:
         return scan_strides(state, entries, n, best)
     scan_stats(state, entries, n, best)
     return 0
@@ -84,7 +81,7 @@ cdef int scan(State* state, const Entry* entries, Py_ssize_t n, Best* best) exce
 
 cdef inline bint suits_two_sums(const State* state) noexcept nogil:
     return state.width <= 3 and state.settings.impurity != POISSON and not (
-        state.settings.by_ratio or state.has_priors or state.settings.ordered_classes
+        state.settings.by_ratio or state.settings.ordered_classes
     )
 
 
@@ -104,7 +101,8 @@ cdef int scan_two_sums(
 cdef inline bint suits_counts(const State* state) noexcept nogil:
     return (
         state.width > 3 and state.weight == NULL and state.residual == NULL
-        and state.settings.impurity <= ENTROPY and not (state.has_priors or state.settings.by_ratio)
+        and state.settings.impurity <= ENTROPY
+        and not (state.has_priors or state.settings.by_ratio or state.settings.ordered_classes)
     )
 
 
@@ -155,48 +153,8 @@ cdef void scan_bins(State* state, Best* best) noexcept nogil:
         consider(state, i + 1, best, True)
 
 
-cdef inline double rate_gain(const State* state, double exposure, double events) noexcept nogil:
-    return poisson_proxy(state, exposure, events) + poisson_proxy(
-        state, state.total[1] - exposure, state.total[2] - events
-    )
-
-
-cdef inline bint may_pass(
-    const State* state, double exposure, double events, double bar
-) noexcept nogil:
-    """Whether a cut could gain more than `bar`. A side with d more events than the e expected gains
-    at most d^2 / e, and one with d fewer at most d^2 / (e - d / 2), so few cuts need logarithms."""
-    cdef double left = exposure * (state.total[2] / state.total[1]), d = events - left
-    cdef double right = state.total[2] - left - max(d, 0) / 2
-    left += min(d, 0) / 2
-    return d * d * (left + right) >= bar * left * right and rate_gain(state, exposure, events) > bar
-
-
-cdef bint may_hold(State* state, const double* low, const double* high, double bar) noexcept nogil:
-    """Whether any cut could pass `bar` while the left side's statistics go from `low` to `high`."""
-    if state.settings.impurity == POISSON:  # The gain is convex, so it is largest at a corner.
-        return (
-            may_pass(state, low[1], high[2], bar) or may_pass(state, high[1], low[2], bar)
-            or may_pass(state, low[1], low[2], bar) or may_pass(state, high[1], high[2], bar)
-        )
-    # Entropy has a convex term for each class, and a concave one that lies below its tangent.
-    cdef double size = weighted_count(state, low), rest = state.weighted_n - size
-    if min(size, rest) <= ROUNDING * state.weighted_n:
-        return True
-    cdef double slope = log2(rest / size), bound = -xlogx(size) - xlogx(rest) - state.proxy
-    cdef double a, b, whole, term
-    cdef Py_ssize_t j
-    for j in range(1, state.width):
-        a, b = state.class_weight[j] * low[j], state.class_weight[j] * high[j]
-        whole = state.class_weight[j] * state.total[j]
-        term = xlogx(a) + xlogx(whole - a)
-        bound += max(term, xlogx(b) + xlogx(whole - b) + slope * (b - a)) if b > a else term
-    return bound + state.tolerance > bar
-
-
 cdef int scan_strides(State* state, const Entry* entries, Py_ssize_t n, Best* best) except -1 nogil:
-    """For gains that take logarithms. The ends of strides set a bar, and only strides that could
-    pass it are looked into."""
+    """The ends of strides set a bar, and only strides that could pass it are looked into."""
     cdef Py_ssize_t width = state.width
     cdef int doublings = (n >= 256) + (n >= 1024) + (n >= 8192) + (n >= 65536)
     cdef Py_ssize_t stride = max(SHORTEST_STRIDE, width) << doublings

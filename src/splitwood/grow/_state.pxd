@@ -97,8 +97,9 @@ cdef struct State:
     int32_t* place_of_class
     int32_t* class_at  # By place.
     double* class_weight  # By place in the statistics.
-    # By place: the factor on a class's square. For ordered classes, that on the impurity of the
-    # classes up to this one against the rest; or, for chi-square, the class's score.
+    # By place: the factor on a class's square or, for entropy, on its count. For ordered classes,
+    # that on the impurity of the classes up to this one against the rest; or, for chi-square, the
+    # class's score.
     double* coefficient
     double* total  # Of the rows that the search places.
     double* missing  # Zero unless the search places missing values.

@@ -24,6 +24,8 @@ cdef struct Scan:
     State* state
     const Entry* entries
     Side whole
+    double raw_mean
+    Side weighted  # The whole under the priors, as are the mean and the gains.
     double mean
     double factor
     bint by_entropy
@@ -43,10 +45,15 @@ cdef int improve_cut(State* state, const Entry* entries, Py_ssize_t n, Cut* best
     cdef Scan scan
     scan.state, scan.entries = state, entries
     scan.whole = Side(state.total[0], state.total[last])
-    scan.mean = scan.whole.total / scan.whole.size
+    scan.raw_mean = scan.whole.total / scan.whole.size
+    scan.weighted = under_priors(&scan, scan.whole)
+    scan.mean = scan.weighted.total / scan.weighted.size
     scan.by_entropy = state.settings.impurity == ENTROPY
-    scan.is_tabulated = scan.by_entropy and state.weight == NULL and scan.whole.size < N_TABULATED
-    scan.factor = scan.whole.size * state.two_class_factor
+    scan.is_tabulated = (
+        scan.by_entropy and state.weight == NULL and not state.has_priors
+        and scan.whole.size < N_TABULATED
+    )
+    scan.factor = scan.weighted.size * state.two_class_factor
     if scan.by_entropy:
         scan.factor /= M_LN2 * scan.mean * (1 - scan.mean)
     scan.best.bar, scan.best.n_left, scan.best.left = max(best.bar, -0.5), 0, start
@@ -58,6 +65,14 @@ cdef int improve_cut(State* state, const Entry* entries, Py_ssize_t n, Cut* best
         try_entries(&scan, 0, n - 1, start)
     best[0] = scan.best
     return 0
+
+
+cdef inline Side under_priors(const Scan* scan, Side side) noexcept nogil:
+    if not scan.state.has_priors:
+        return side
+    cdef const double* factor = scan.state.class_weight + 1
+    cdef double ones = factor[1] * side.total
+    return Side(factor[0] * (side.size - side.total) + ones, ones)
 
 
 cdef inline double tabulated_gain(const Scan* scan, int size, int ones) noexcept nogil:
@@ -73,9 +88,10 @@ cdef inline double gain_of(const Scan* scan, Side left, double bar) noexcept nog
     """A gain that does not pass the bar may be overstated, up to the bar."""
     if scan.is_tabulated:
         return tabulated_gain(scan, <int>left.size, <int>left.total)
-    cdef Side right = Side(scan.whole.size - left.size, scan.whole.total - left.total)
+    left = under_priors(scan, left)
+    cdef Side right = Side(scan.weighted.size - left.size, scan.weighted.total - left.total)
     cdef double d = left.total - left.size * scan.mean
-    if min(left.size, right.size) <= ROUNDING * scan.whole.size:
+    if min(left.size, right.size) <= ROUNDING * scan.weighted.size:
         return 0
     if not scan.by_entropy:
         return scan.factor * d * d / (left.size * right.size)
@@ -98,32 +114,34 @@ cdef inline bint may_cut(const Scan* scan, Py_ssize_t n_left, Side left) noexcep
     return (
         (scan.entries == NULL or rank_of(scan.entries[n_left - 1]) != rank_of(scan.entries[n_left]))
         and is_large_enough(scan.state, min(left.size, scan.whole.size - left.size))
-        and scan.state.direction * (left.total - left.size * scan.mean) <= 0
+        and scan.state.direction * (left.total - left.size * scan.raw_mean) <= 0
     )
 
 
 cdef inline void try_each(
     Scan* scan, Py_ssize_t start, Py_ssize_t stop, Side left, bint interval, bint weighted
 ) noexcept nogil:
-    """Try the cut after each entry from `start` up to `stop`."""
+    """Try the cut after each entry from `start` up to `stop`. Priors count as `weighted`."""
     cdef const State* state = scan.state
     cdef const Entry* entries = scan.entries
-    cdef double size = left.size, total = left.total, whole = scan.whole.size, mean = scan.mean
+    cdef double whole = scan.weighted.size, mean = scan.mean
     cdef double bar = scan.best.bar / scan.factor, weight = 1, d, gain
+    cdef Side own
     cdef Py_ssize_t i
     for i in range(start, stop):
-        if weighted:
+        if weighted and state.weight != NULL:
             weight = state.weight[slot_of(entries[i])]
-        size += weight
+        left.size += weight
         if interval:
-            total += state.residual[slot_of(entries[i])]
+            left.total += state.residual[slot_of(entries[i])]
         else:
-            total += weight * is_second(state, entries[i])
-        d = total - size * mean
-        if d * d > bar * size * (whole - size) and may_cut(scan, i + 1, Side(size, total)):
-            gain = gain_of(scan, Side(size, total), scan.best.bar)
+            left.total += weight * is_second(state, entries[i])
+        own = under_priors(scan, left) if weighted and not interval else left
+        d = own.total - own.size * mean
+        if d * d > bar * own.size * (whole - own.size) and may_cut(scan, i + 1, left):
+            gain = gain_of(scan, left, scan.best.bar)
             if gain > scan.best.bar:
-                scan.best = Cut(gain + state.tolerance, i + 1, Side(size, total))
+                scan.best = Cut(gain + state.tolerance, i + 1, left)
                 bar = scan.best.bar / scan.factor
 
 
@@ -131,11 +149,13 @@ cdef void try_bins(Scan* scan, Py_ssize_t n, Side left) noexcept nogil:
     cdef Py_ssize_t i, last = scan.state.width - 1
     cdef double d, gain, bar = scan.best.bar / scan.factor
     cdef const double* stats
+    cdef Side own
     for i in range(n - 1):
         stats = bin_stats(scan.state, i)
         left = Side(left.size + stats[0], left.total + stats[last])
-        d = left.total - left.size * scan.mean
-        if d * d > bar * left.size * (scan.whole.size - left.size) and may_cut(scan, i + 1, left):
+        own = under_priors(scan, left)
+        d = own.total - own.size * scan.mean
+        if d * d > bar * own.size * (scan.weighted.size - own.size) and may_cut(scan, i + 1, left):
             gain = gain_of(scan, left, scan.best.bar)
             if gain > scan.best.bar:
                 scan.best = Cut(gain + scan.state.tolerance, i + 1, left)
@@ -156,7 +176,7 @@ cdef void try_entries(Scan* scan, Py_ssize_t start, Py_ssize_t stop, Side left) 
         try_each(scan, start, stop, left, True, False)
     elif scan.state.residual != NULL:
         try_each(scan, start, stop, left, True, True)
-    elif scan.state.weight == NULL:
+    elif scan.state.weight == NULL and not scan.state.has_priors:
         try_each(scan, start, stop, left, False, False)
     else:
         try_each(scan, start, stop, left, False, True)

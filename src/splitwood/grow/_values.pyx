@@ -11,7 +11,7 @@ from splitwood.grow._state cimport ZEROS
 import numpy as np
 
 cdef enum:
-    ROWS_A_TABULATED_VALUE = 16
+    ROWS_A_TABULATED_VALUE = 2
     AHEAD = 16
 
 

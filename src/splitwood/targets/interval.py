@@ -134,7 +134,7 @@ class Interval(Target, frozen=True, tag="interval"):
 
     def leaf_loss(self, tree: "Tree", rows: NodeSums, value: np.ndarray) -> float:
         shift, sums = (value - tree.value)[tree.is_leaf, 0], rows.sums[tree.is_leaf]
-        return float(sums[:, -2].sum() + shift @ (shift * sums[:, 0] - 2 * sums[:, -3]))
+        return float(sums[:, -2].sum() + (shift * (shift * sums[:, 0] - 2 * sums[:, -3])).sum())
 
     def sum_rows(self, tree: "Tree", sample: Sample) -> np.ndarray:
         """The weighted sums of the node's errors to the powers 0, 1, 2 and 4; under a cap, those

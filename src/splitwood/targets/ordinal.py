@@ -88,7 +88,7 @@ class Ordinal(Classes, frozen=True, tag="ordinal"):
 
     def leaf_loss(self, tree: "Tree", rows: NodeSums, value: np.ndarray) -> float:
         counts = rows.sums[tree.is_leaf] * np.append(rows.class_weight, 1)
-        return float(np.vdot(counts, RankedProbability().by_class(value[tree.is_leaf])))
+        return float((counts * RankedProbability().by_class(value[tree.is_leaf])).sum())
 
     def measure(self, name: str, lift_depth: float = 0.25) -> Measure:
         if name in (SCORE, "squared_error", "impurity") or (
