@@ -70,6 +70,8 @@ CASES = {
     "CART, 16 levels, 5 classes, 3,000 rows": lambda: fit(
         CARTClassifier(**NOMINAL), *table(3000, 5, n_levels=16)
     ),
+    "Equal priors": lambda: fit(TreeClassifier(priors="equal"), *table()),
+    "Gain ratio, leaves of one row": lambda: fit(TreeClassifier(criterion="gain_ratio"), *table()),
     "Up to 4 branches": lambda: fit(TreeClassifier(max_branches=4), *table()),
     "C4.5 rules": lambda: fit(C45Classifier(rules=True), *table()),
     "C4.5 rules, 100,000 rows": lambda: fit(C45Classifier(rules=True), *table(100_000)),

@@ -10,6 +10,7 @@ from functools import partial
 import footprint
 import numpy as np
 from peers import load, r_seconds
+from sklearn.datasets import make_friedman1
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from timing import best_times, half_informative, standard_data
@@ -60,6 +61,14 @@ def default():
             fit(TreeClassifier(n_jobs=THREADS), X, y),
             3 + 30_000 // n_rows,
             sklearn=fit(DecisionTreeClassifier(), X, y),
+        )
+    for n_rows in 2000, 20_000, 200_000:
+        X, y = make_friedman1(n_rows, 20, noise=1, random_state=0)
+        race(
+            f"Default, {n_rows:,} x 20, a number",
+            fit(TreeRegressor(n_jobs=THREADS), X, y),
+            3 + 30_000 // n_rows,
+            sklearn=fit(DecisionTreeRegressor(), X, y),
         )
 
 
