@@ -108,6 +108,32 @@ def test_threads_change_no_digit(target, estimator, coded, monkeypatch, tmp_path
     assert (tmp_path / "1.json").read_text() == (tmp_path / "3.json").read_text()
 
 
+@pytest.mark.filterwarnings("ignore::splitwood.SplitwoodWarning")
+@pytest.mark.parametrize("scale", ["nominal", "ordinal"])
+@pytest.mark.parametrize(
+    ("target", "estimator"),
+    [
+        ("two", sw.TreeClassifier()),
+        ("two", sw.C45Classifier()),
+        ("four", sw.C50Classifier()),
+        ("number", sw.CARTRegressor(cp=0.002, cv=3)),
+        ("number", sw.CHAIDRegressor()),
+    ],
+    ids=str,
+)
+def test_a_fold_that_lacks_levels_is_fitted_as_its_rows_alone_are(target, estimator, scale, coded):
+    X, score, _ = table(0.05)
+    X.loc[[0, 1, 2], "level"] = "a0", "b0", "c0"  # Without one, the later levels' codes move.
+    y, part = TARGETS[target](score), np.arange(N) % 3
+    folds = [(np.flatnonzero(part != k), np.flatnonzero(part == k)) for k in range(3)]
+    coded()
+    found = sw.cross_validate(estimator.set_params(levels={"level": scale}), X, y, folds)
+    for fold, (train, test) in enumerate(folds):
+        estimator.fit(X.iloc[train], y[train])
+        assert found.n_leaves[fold] == estimator.get_n_leaves()
+        np.testing.assert_allclose(found.predictions[test], estimator.predict(X.iloc[test]))
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_codes_are_the_ranks_of_the_values(order, n_jobs, coded):
@@ -133,8 +159,8 @@ def test_codes_are_the_ranks_of_the_values(order, n_jobs, coded):
     for j in range(4):
         values, ranks = np.unique(X[:, j], return_inverse=True)
         np.testing.assert_array_equal(codes.cells[:, j], ranks)
-        np.testing.assert_array_equal(codes.values[j, : len(values)], values)
-        assert codes.n_values[j] == np.count_nonzero(~np.isnan(values))
+        known = X[codes.rows[j, : codes.n_values[j]], j]
+        np.testing.assert_array_equal(known, values[~np.isnan(values)])
 
 
 def test_a_table_of_some_size_is_coded_by_default():

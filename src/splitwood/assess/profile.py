@@ -9,7 +9,7 @@ import numpy as np
 from splitwood.assess._deciles import Deciles
 from splitwood.data.dataset import Sample
 from splitwood.data.schema import Column, Schema
-from splitwood.data.series import Cells, Sparse
+from splitwood.data.series import Cells, Sparse, cells_at
 from splitwood.data.sketch import stored
 from splitwood.errors import require
 from splitwood.grow._lists import MAX_SLOTS, Block
@@ -94,7 +94,8 @@ def profile_of(
         cells, column = sample.table.columns[j], sample.schema.columns[j]
         assert cells is not None
         if j in weighed[0]:
-            return bins_of(column, weighed[0][j][0], [own[j][1] for own in weighed])
+            values = np.append(cells_at(cells, weighed[0][j][0]), np.nan)
+            return bins_of(column, values, [own[j][1] for own in weighed])
         if j not in entries or isinstance(cells, Sparse) or column.levels is not None:
             values = stored(cells, weight)[0]
             return bins_of(column, values, [stored(cells, own)[1] for own in weights])

@@ -1,9 +1,11 @@
 """A block of coded inputs. One pass over a node's rows makes the histograms of them all."""
 
+from libc.math cimport NAN
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from splitwood._prefetch cimport prefetch
+from splitwood.data._matrix cimport ColumnView, Matrix, cell
 from splitwood.grow._lists cimport (
     CLASS_SHIFT, RANK_SHIFT, UNROUTED, class_of, rank_of, slot_of,
 )
@@ -61,17 +63,21 @@ cdef class CodedBlock(Block):
                 add(columns, &plane[0], row, weight[row])
         return np.split(totals, self.offsets[1:columns.n])
 
-    def route(self, matrix, splits, slots, const int32_t[::1] first_child, double[::1] routed):
+    def route(
+        self, Matrix matrix, splits, slots, const int32_t[::1] first_child, double[::1] routed
+    ):
         cdef const Split* table = splits_in(splits.table)
         cdef const double[::1] points = splits.points, weight = slots.weight
         cdef const int32_t[::1] branches = splits.branches
-        cdef const double[:, ::1] values = self.codes.values
+        cdef const int32_t[:, ::1] rows = self.codes.rows
         cdef uint16_t[::1] branch = slots.branch
         cdef bint unweighted = slots.unweighted
         cdef Py_ssize_t s, i, j, code, n_codes, last, n_splits = len(splits)
         cdef const Segment* node
         cdef const Entry* entries
         cdef const uint8_t* cells
+        cdef const ColumnView* column
+        cdef double value
         cdef int32_t taken
         cdef uint16_t[N_CODES] branch_of
         cdef double[N_CODES][2] totals  # Two for each, so that additions overlap.
@@ -85,9 +91,10 @@ cdef class CodedBlock(Block):
                     continue
                 node, n_codes = self.find(0, table[s].node), self.offsets[j + 1] - self.offsets[j]
                 entries, cells = self.entries + node.start, self.cells + j
-                last = self.n_entries - node.start - 1
+                last, column = self.n_entries - node.start - 1, matrix.columns + table[s].input
                 for code in range(n_codes):
-                    taken = branch_for(&table[s], &points[0], &branches[0], values[j, code])
+                    value = cell(column, rows[j, code]) if code < n_codes - 1 else NAN
+                    taken = branch_for(&table[s], &points[0], &branches[0], value)
                     branch_of[code] = UNROUTED if taken == UNKNOWN else taken
                     totals[code][0] = totals[code][1] = counts[code] = 0
                 for i in range(node.size):
@@ -237,7 +244,7 @@ cdef class CodedBlock(Block):
         cdef double* stats = <double*>reserve(&state.bins, (n_codes + 1) * width * sizeof(double))
         cdef int32_t* ranks = <int32_t*>reserve(&state.bin_ranks, (n_codes + 1) * sizeof(int32_t))
         cdef bint by_class = self.sums == CLASSES, adds_up = by_class or self.sums == BRANCHES
-        cdef double* cell
+        cdef double* own
         cdef double weight
         cdef uint64_t eight
         for i in range((n_codes + 7) // 8):
@@ -249,9 +256,9 @@ cdef class CodedBlock(Block):
             code, weight = ranks[i], 0
             is_seen[code] = 0
             for place in range(by_class, width):
-                cell = planes + code + size * (state.class_at[place] if by_class else place)
-                weight += cell[0]
-                stats[place], cell[0] = cell[0], 0
+                own = planes + code + size * (state.class_at[place] if by_class else place)
+                weight += own[0]
+                stats[place], own[0] = own[0], 0
             if by_class:
                 stats[0] = weight
             ranks[n] = code
@@ -260,8 +267,8 @@ cdef class CodedBlock(Block):
 
         cdef bint has_missing = n and ranks[n - 1] == n_codes - 1
         state.n_bins = n - has_missing
-        cell = planes + (self.planes.shape[0] - 1) * size + n_codes - 1
-        state.missing_squares, cell[0] = cell[0], 0
+        own = planes + (self.planes.shape[0] - 1) * size + n_codes - 1
+        state.missing_squares, own[0] = own[0], 0
         if self.sums == BRANCHES:
             return 0
         if has_missing:

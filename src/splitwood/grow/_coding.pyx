@@ -13,14 +13,16 @@ def number_values(
 ):
     """Fill `codes`, for the rows from `first` on, with numbers in order of appearance.
 
-    Returns each input's values by number, then NaN; and their count, which stops once it passes
-    `most`. Values differ here if their bits do.
+    Returns each input's values by number, then NaN; a row that has each; and their count, which
+    stops once it passes `most`. Values differ here if their bits do.
     """
     cdef Py_ssize_t n = inputs.shape[0], n_few = n, start = first, stop = first + codes.shape[0]
     cdef Py_ssize_t j, i, place, number, end
     cdef int table_bits = int(8 * most).bit_length()
     found, sizes = np.full((n, most + 1), np.nan), np.zeros(n, np.int32)
+    examples = np.zeros(found.shape, np.int32)
     cdef double[:, ::1] values = found
+    cdef int32_t[:, ::1] rows = examples
     cdef int32_t[::1] size = sizes
     # Hash tables of one more than each number, so that zero is a gap.
     cdef uint8_t[:, ::1] tables = np.zeros((n, 1 << table_bits), np.uint8)
@@ -52,11 +54,11 @@ def number_values(
                         if number > most:
                             n_few -= 1
                             break
-                        table[place], known[number] = number, bits
+                        table[place], known[number], rows[j, number - 1] = number, bits, i
                     out[0] = number - 1
                     out += n
             start = end
-    return found, sizes
+    return found, examples, sizes
 
 
 def renumber(uint8_t[:, ::1] codes, const uint8_t[:, ::1] numbers):

@@ -51,9 +51,13 @@ cdef class Values:
 
     cdef take_codes(self, codes):
         cdef const int32_t[::1] inputs = codes.inputs, n_values = codes.n_values
-        cdef double[:, ::1] values = codes.values
-        cdef Py_ssize_t j
+        cdef const int32_t[:, ::1] rows = codes.rows
+        cdef double[:, ::1] values = np.full(codes.rows.shape, np.nan)
+        cdef Py_ssize_t j, rank
+        self.owners.append(values)
         for j in range(inputs.shape[0]):
+            for rank in range(n_values[j]):
+                values[j, rank] = cell(self.matrix.columns + inputs[j], rows[j, rank])
             self.ranks[inputs[j]] = Ranks(NULL, n_values[j], 0, &values[j, 0], -1)
 
     cdef double at(self, int32_t input, int32_t rank) noexcept nogil:

@@ -20,13 +20,15 @@ ROWS_PROBED_A_VALUE = 4
 
 
 class Codes(NamedTuple):
-    """Each array has an entry for each input, but `cells`, which has a column."""
+    """Each array has an entry for each input, but `cells`, which has a column.
+
+    Like the sorted lists, they hold no values, since each fold numbers its own levels."""
 
     inputs: np.ndarray
     n_values: np.ndarray
     has_gaps: np.ndarray
-    values: np.ndarray  # Ascending, then NaN.
-    cells: np.ndarray  # By row: the place of its value in `values`.
+    rows: np.ndarray  # By rank: a row that has the value.
+    cells: np.ndarray  # By row: the rank of its value, or `n_values` if it has none.
 
     def parts(self, most: int) -> list["Codes"]:
         """The inputs in so many runs, if there are enough."""
@@ -48,7 +50,7 @@ def code_inputs(sample: Sample, workers: Workers) -> Codes | None:
     if most < 2 or not is_worth_it():
         return None
     probed = np.empty((ROWS_PROBED_A_VALUE * most, len(inputs)), np.uint8)
-    inputs = inputs[number_values(table.matrix, inputs, most, probed, 0)[1] <= most]
+    inputs = inputs[number_values(table.matrix, inputs, most, probed, 0)[-1] <= most]
     if not is_worth_it():
         return None
     codes = _coded(table, inputs, most, workers)
@@ -62,10 +64,13 @@ def _coded(table: Table, inputs: np.ndarray, most: int, workers: Workers) -> Cod
     cells = np.zeros((table.n_rows, len(inputs)), np.uint8)
     spans = _spans(table.n_rows, min(workers.n_threads, cells.size // CELLS_A_THREAD) or 1)
     parts = workers.map(
-        lambda rows: number_values(table.matrix, inputs, most, cells[rows], rows.start), spans
+        lambda span: number_values(table.matrix, inputs, most, cells[span], span.start), spans
     )
-    found, sizes = map(np.stack, zip(*parts, strict=True))
-    values, ranks = _ranked(np.hstack([*found[:, :, : sizes.max() + 1]]))
+    found, examples, sizes = map(np.stack, zip(*parts, strict=True))
+    used = np.s_[:, :, : sizes.max() + 1]
+    values, ranks = _ranked(np.hstack([*found[used]]))
+    rows = np.zeros(ranks.shape, np.int32)
+    np.put_along_axis(rows, ranks, np.hstack([*examples[used]]), axis=1)
     numbers = [own.astype(np.uint8, order="C") for own in np.split(ranks, len(spans), axis=1)]
     workers.map(lambda i: renumber(cells[spans[i]], numbers[i]), range(len(spans)))
     n_values = (~np.isnan(values)).sum(axis=1, dtype=np.int32)
@@ -74,7 +79,7 @@ def _coded(table: Table, inputs: np.ndarray, most: int, workers: Workers) -> Cod
     # No cut parts the largest float from infinity, so it is left to the sorted lists.
     is_few &= (np.abs(values) != np.finfo(float).max).all(axis=1)
     cells = cells if is_few.all() else cells.compress(is_few, axis=1)
-    return Codes(inputs[is_few], n_values[is_few], has_gaps[is_few], values[is_few], cells)
+    return Codes(inputs[is_few], n_values[is_few], has_gaps[is_few], rows[is_few], cells)
 
 
 def _spans(n: int, n_parts: int) -> list[slice]:

@@ -95,13 +95,13 @@ def sorted_entries(lists: Sequence[Block]) -> dict[int, np.ndarray]:
 
 
 def weigh_values(lists: Sequence[Block], weight: np.ndarray) -> dict[int, tuple[np.ndarray, ...]]:
-    """By coded input: its values, with NaN last, and the weight of the rows that have each."""
+    """By coded input: a row with each value; and the weight at each, then that without one."""
     return {
-        j: (values[: len(totals)], totals)
+        j: (rows[: len(totals) - 1], totals)
         for block in lists
         if isinstance(block, CodedBlock)
-        for j, values, totals in zip(
-            block.codes.inputs.tolist(), block.codes.values, block.weigh_values(weight), strict=True
+        for j, rows, totals in zip(
+            block.codes.inputs.tolist(), block.codes.rows, block.weigh_values(weight), strict=True
         )
     }
 
