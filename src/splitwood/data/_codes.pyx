@@ -200,7 +200,7 @@ def occurring(const double[:] cells, const double[:] weight, Py_ssize_t n_codes)
 
 
 def places_among(const double[:] cells, const double[::1] ascending):
-    """The place of each cell among values that include it, or NaN if it is missing."""
+    """For each cell, the place of the last value that it reaches; NaN if it is missing."""
     cdef Py_ssize_t i, n, half, place
     result = empty(cells.shape[0])
     cdef double[::1] places = result

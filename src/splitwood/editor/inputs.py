@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from splitwood.data._codes import places_among
 from splitwood.data.dataset import Sample
 from splitwood.data.schema import Column
 from splitwood.data.series import dense
@@ -14,7 +15,7 @@ from splitwood.data.table import Table
 from splitwood.editor.axis import Axis
 from splitwood.methods.keeping import placed_missing
 from splitwood.methods.steering import BRANCHES, Workbench
-from splitwood.trees.splits import AT_MOST, BELOW, EQUAL, Splits
+from splitwood.trees.splits import AT_MOST, EQUAL, Splits
 from splitwood.trees.tree import Tree
 from splitwood.wording import count, figure
 
@@ -82,7 +83,7 @@ class InputView:
 
     def _levels(self) -> Json:
         codes, names = self.axis.distinct, self.column.levels or ()
-        *groups, gaps = self._figures(codes, EQUAL)
+        *groups, gaps = self._figures(codes, self.sets)
         levels = [
             {"name": names[int(c)], "sets": own} for c, own in zip(codes, groups, strict=True)
         ]
@@ -91,13 +92,14 @@ class InputView:
     def _chart(self, best: Json | None) -> Json:
         axis, sample, known = self.axis, self.sets[0], ~np.isnan(self.values)
         k, n_bars = max(sample.n_classes, 1), len(axis.edges) - 1
-        place = np.searchsorted(axis.edges[1:-1], self.values[known], "right")
+        place = _places(self.values[known], axis.edges[1:-1]).astype(np.intp)
         cell = place * k + sample.target.class_codes(sample.y)[known]
         by_class = np.bincount(cell, sample.weight[known], n_bars * k).reshape(n_bars, k)
         rounded = (axis.above(np.nextafter(c["x"], -np.inf)) for c in (best or {}).get("cuts", ()))
         chosen = [cut for cut in rounded if cut is not None]
         steps, cuts = _steps(axis.edges, by_class, chosen), np.union1d(axis.cuts(), chosen)
-        *rates, gaps = self._figures(np.append(steps, np.inf), BELOW)
+        stepped = [self._in_steps(own, steps) for own in self.sets]
+        *rates, gaps = self._figures(np.arange(len(steps) + 1), stepped)
         return {
             "edges": axis.edges.tolist(),
             "bars": by_class.sum(axis=1).tolist(),
@@ -112,18 +114,23 @@ class InputView:
             ],
         }
 
-    def _figures(self, points: np.ndarray, test: int) -> list[list[Json]]:
-        """For each interval or level, then for the other rows: the figures of each set."""
-        n, tree, checks = len(points) + 1, self.tree, self.tree.target.checks
+    def _in_steps(self, sample: Sample, steps: np.ndarray) -> Sample:
+        columns = list(sample.table.columns)
+        columns[self.input] = _places(dense(columns[self.input]), steps)
+        return replace(sample, table=replace(sample.table, columns=columns))
+
+    def _figures(self, codes: np.ndarray, sets: list[Sample]) -> list[list[Json]]:
+        """For each code of the input, then for the other rows: the figures of each set."""
+        n, tree, checks = len(codes) + 1, self.tree, self.tree.target.checks
         split = Splits.one(
-            points, range(n - 1), input=self.input, test=test, n_branches=n, missing=n - 1
+            codes, range(n - 1), input=self.input, test=EQUAL, n_branches=n, missing=n - 1
         )
         arrays = {
             a: getattr(tree, a)[[self.node] * (n + 1)] for a in ("ids", "stats", "value", "share")
         }
         stump = replace(tree, parent=np.array([-1] + [0] * n, np.int32), splits=split, **arrays)
         value, found = np.vstack([tree.value[0], stump.value[1:]]), []
-        for sample, total in zip(self.sets, self.totals, strict=True):
+        for sample, total in zip(sets, self.totals, strict=True):
             sums = np.vstack([total, stump.sum_rows(sample)[1:]])
             rates = checks.rates(value, sums, np.full(len(sums), np.nan))  # No intervals.
             found.append(
@@ -145,7 +152,7 @@ class InputView:
         if not len(cuts):
             return cuts
         sample, is_gap = self.sets[0], np.isnan(self.values)
-        place = np.where(is_gap, len(cuts) + 1, np.searchsorted(cuts, self.values, "right"))
+        place = np.fmin(_places(self.values, cuts), len(cuts) + 1).astype(np.intp)
         rows, weight = _pooled(place, sample)
         place, is_gap = place[rows], is_gap[rows]
         sides = (
@@ -170,6 +177,11 @@ def narrow(value: float, digits: int = 3) -> str:
         if is_wide
         else figure(value, digits)
     )
+
+
+def _places(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """How many of the cuts each value reaches; NaN if it is missing."""
+    return places_among(values, np.append(-np.inf, cuts))
 
 
 def _steps(edges: np.ndarray, by_class: np.ndarray, chosen: list[float]) -> np.ndarray:
