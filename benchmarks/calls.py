@@ -170,4 +170,4 @@ if __name__ == "__main__":
                     times.setdefault(name, []).append(min([first, *again]))
     print(f"| Call | {SIZES[0]:,} rows | {SIZES[1]:,} rows |\n|---|---|---|")
     for name, seconds in times.items():
-        print(f"| {name} |", *(f"{own:.3f} s |" for own in seconds))
+        print(f"| {name} |", *(f"{1000 * own:,.1f} ms |" for own in seconds))
