@@ -136,6 +136,7 @@ cdef class Router:
         cdef bint has_levels = self.has_levels if Storage is ColumnView else False
         cdef int32_t[LANES] lane, node, before
         cdef Py_ssize_t[LANES] row
+        cdef double[LANES] values
         cdef Shortcut shortcut
         cdef const ColumnView* column
         cdef bint is_plain = not (matrix.has_sparse or matrix.is_array)  # So all are float64.
@@ -155,6 +156,9 @@ cdef class Router:
                         x = cell(data + shortcut.input, row[i])
                     else:
                         x = (<const Storage*>(<char*>data + row[i] + shortcut.input * across))[0]
+                    values[i] = x
+                for i in range(n):  # A loop of its own, so that more of the reads overlap.
+                    shortcut, x = shortcuts[node[i]], values[i]
                     place = <int>(x >= shortcut.cut) + 2 * <int>(x != x)
                     if has_levels:
                         x = x if x < shortcut.cut else shortcut.cut
