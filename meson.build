@@ -51,6 +51,7 @@ install_subdir(
   'src/splitwood',
   install_dir: py.get_install_dir(),
   exclude_files: cython_sources + [
-    '_prefetch.pxd', '_tolerances.pxd', 'data/_arrow.pxd', 'grow/_bounds.pxd', 'grow/_state.pxd',
+    '_hash_tables.pxd', '_prefetch.pxd', '_tolerances.pxd', 'data/_arrow.pxd', 'grow/_bounds.pxd',
+    'grow/_state.pxd',
   ],
 )

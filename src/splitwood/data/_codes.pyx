@@ -12,6 +12,7 @@ from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
+from splitwood._hash_tables cimport first_place
 from splitwood.data._arrow cimport ArrowArray, ArrowArrayStream, ArrowSchema
 
 import numpy as np
@@ -45,11 +46,6 @@ cdef class Cache:
         PyMem_Free(self.entries)
 
 
-cdef inline uint64_t scrambled(uint64_t key) noexcept nogil:
-    """Its highest bits depend on all of the key's."""
-    return (key ^ key >> 29) * 0x9E3779B97F4A7C15ULL
-
-
 cdef inline uint64_t word(const char* at) noexcept nogil:
     cdef uint64_t value
     memcpy(&value, at, 8)
@@ -72,7 +68,7 @@ def code_objects(cells):
     try:
         for i in range(n):
             cell = (<PyObject**>(<char*>view.buf + i * view.strides[0]))[0]
-            entry = cache.entries + (scrambled(<size_t>cell) >> (64 - cache.bits))
+            entry = cache.entries + first_place(<size_t>cell, cache.bits)
             if entry.cell != cell:
                 entry.cell, label = cell, <object>cell
                 if isinstance(label, float) and label != label:
@@ -133,7 +129,8 @@ cdef code_chunk(ArrowArray chunk, bint has_views, double* codes, Cache cache, di
     cdef const char* text = NULL if has_views else texts[0]
     cdef Py_ssize_t i, first = chunk.offset, stop = chunk.offset + chunk.length
     cdef int64_t length, n_first, last_word = 0 if has_views else starts[stop] - 8
-    cdef uint64_t mask, head, middle, tail, shift = 64 - cache.bits
+    cdef uint64_t mask, head, middle, tail, key
+    cdef int n_bits = cache.bits
     cdef const char* cell
     cdef Entry* entries = cache.entries
     cdef Entry* entry
@@ -156,9 +153,8 @@ cdef code_chunk(ArrowArray chunk, bint has_views, double* codes, Cache cache, di
             mask = word(MASKS + 8 - n_first)
             head, tail = word(cell) & mask, word(cell + length - n_first) & mask
             middle = word(cell + ((length - n_first) >> 1)) & mask
-            entry = entries + (
-                scrambled(head + 1000003 * middle + 998244353 * tail + length) >> shift
-            )
+            key = head + 1000003 * middle + 998244353 * tail + length
+            entry = entries + first_place(key, n_bits)
             if (
                 entry.head != head or entry.middle != middle or entry.tail != tail
                 or entry.size != length + 1 or (length > 24 and memcmp(entry.cell, cell, length))

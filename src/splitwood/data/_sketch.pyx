@@ -4,6 +4,8 @@ from cython cimport floating
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
+from splitwood._hash_tables cimport first_place
+
 import numpy as np
 
 
@@ -31,7 +33,7 @@ def count_cells(const floating[:] values, const double[:] weight, int shift, Py_
                 missing += weight[i]
             elif weight[i] > 0:
                 key = key_of(x, shift)
-                place = ((key ^ key >> 32) * 0x9E3779B97F4A7C15ULL) >> (64 - n_bits)
+                place = first_place(key, n_bits)
                 while table[place] >= 0 and key_of(cells[table[place], 0], shift) != key:
                     place = (place + 1) & (table.shape[0] - 1)
                 if table[place] < 0:

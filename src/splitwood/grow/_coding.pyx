@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
+from splitwood._hash_tables cimport first_place
 from splitwood.data._matrix cimport ColumnView, Matrix, fetch_ahead, stored
 
 import numpy as np
@@ -44,7 +45,7 @@ def number_values(
                 for i in range(start, end):
                     value = stored(&column, i)
                     memcpy(&bits, &value, 8)
-                    place = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL >> 64 - table_bits
+                    place = first_place(bits, table_bits)
                     number = table[place]
                     while number and known[number] != bits:
                         place = (place + 1) & (1 << table_bits) - 1
