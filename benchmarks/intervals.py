@@ -44,6 +44,14 @@ def table(kind, rng, n_rows, is_weighted=False):
     return X, y, rng.integers(200, 3000, n_rows) if is_weighted else None
 
 
+def leaves_held(model, X, y):
+    """Whether each leaf's printed interval holds its rate in the population."""
+    own, true = model.table("leaves"), model.evaluate(X, y).table("leaves")
+    name = model.result.target.checks.rate_name
+    holds = true[name].is_between(own[f"{name}_low"], own[f"{name}_high"])
+    return holds.drop_nulls().to_list()  # A leaf of very few rows has no interval.
+
+
 def coverage(kind, is_weighted, n_runs, n_rows=1000, n_folds=5):
     """By the source of an interval and its statistic, the share of runs in which it holds."""
     rng, held = np.random.default_rng(0), defaultdict(list)
@@ -59,6 +67,7 @@ def coverage(kind, is_weighted, n_runs, n_rows=1000, n_folds=5):
     for _ in range(n_runs):
         rows = table(kind, rng, n_rows, is_weighted)
         true = truth(*rows)
+        held["fit", "leaves"] += leaves_held(estimator.model_, *population)
         note(
             "evaluate",
             estimator.model_.evaluate(*table(kind, rng, 400, is_weighted)).intervals,

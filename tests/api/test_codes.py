@@ -82,5 +82,5 @@ def test_hashes_are_ordered_and_counted_as_numpy_would():
     hashes = rng.integers(0, 2**64, 300, np.uint64)[rng.integers(0, 300, 1000)] & ~np.uint64(3)
     hashes = np.append(hashes | rng.integers(0, 4, 1000, np.uint64), np.zeros(2, np.uint64))
     y, weight = rng.integers(0, 2, (2, 1002))
-    order = Repeats(hashes, [], y, weight).order
+    order = Repeats(hashes, bool, y, weight).order
     np.testing.assert_array_equal(order, np.lexsort((weight, y, hashes)))

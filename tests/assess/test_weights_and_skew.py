@@ -1,5 +1,8 @@
 """Intervals and tests of significance hold under survey weights and on skewed amounts."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -93,3 +96,16 @@ def test_independent_policies_that_share_their_terms_are_all_tested(tmp_path):
         for own in (model, load(tmp_path / "m.json"))
     )
     assert at_once.rows == 4000 and at_once.statistics == pytest.approx(later.statistics)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "is_weighted"),
+    [("priors", True), ("number", False), ("skewed", True), ("count", False)],
+)
+def test_every_printed_interval_holds(kind, is_weighted):
+    """A quick form of the benchmark, so it allows for the luck of 25 runs."""
+    simulation = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/intervals.py"))
+    held = simulation["coverage"](kind, is_weighted, n_runs=25, n_folds=3)
+    assert {source for source, _ in held} == {"fit", "cv", "evaluate"}
+    assert min(held.values()) >= 0.8 and np.mean([*held.values()]) >= 0.9

@@ -31,9 +31,8 @@ def in_this_thread(monkeypatch):
 
 
 def assert_same_leaves(remote, local):
-    """The effective rows may differ a little, since partitions are not searched for copies."""
     for own, other in zip(remote["leaves"], local["leaves"], strict=True):
-        assert own == pytest.approx(other, abs=0.01)
+        assert own == pytest.approx(other)
 
 
 def test_a_folder_gives_the_tree_and_the_findings_of_one_file(cli, table, client):

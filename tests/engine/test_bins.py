@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csc_array
 
 from splitwood import CARTClassifier, TreeClassifier, TreeRegressor
-from splitwood.data import sketch
+from splitwood.data import patterns, sketch
 from splitwood.data.sketch import Sketch
-from splitwood.folds import hashed
 from tests.helpers import assert_same_tree, noisy_rows, plain_tree, tree_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::splitwood.SplitwoodWarning")
@@ -78,9 +77,9 @@ def test_folds_keep_copies_together():
     assert TreeClassifier(n_bins=1024).fit(X, y).get_n_leaves() < 4
 
 
-@pytest.mark.parametrize("most_common", [hashed.MOST_COMMON, 8])
+@pytest.mark.parametrize("most_common", [patterns.MOST_FREQUENT, 8])
 def test_folds_part_rows_that_agree_by_chance(monkeypatch, most_common):
-    monkeypatch.setattr(hashed, "MOST_COMMON", most_common)
+    monkeypatch.setattr(patterns, "MOST_FREQUENT", most_common)
     rng = np.random.default_rng(0)
     x = rng.integers(2, size=(1000, 1))
     y = np.where(rng.random(1000) < 0.9, x[:, 0], rng.normal(size=1000))

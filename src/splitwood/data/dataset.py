@@ -11,11 +11,17 @@ from splitwood.columns.column import MAX_COLUMNS, MAX_ROWS
 from splitwood.columns.frames import as_frame, as_series
 from splitwood.columns.infer import Scale, Scales, infer_column
 from splitwood.columns.series import Cells, Series, cells_at
-from splitwood.data.dependence import Dependence, errors_from_mean, group_keys
-from splitwood.data.hashing import hash_rows
+from splitwood.data.dependence import (
+    ALONE,
+    Dependence,
+    errors_from_mean,
+    group_keys,
+    lightest_observation,
+)
+from splitwood.data.hashing import hash_cells, hash_rows
 from splitwood.data.inputs import Codes, codes_by_input, input_position, read_inputs
 from splitwood.data.outcomes import check_aligned, name_of, read_outcomes, read_target
-from splitwood.data.repeats import Repeats, one_number
+from splitwood.data.repeats import Repeats, fills_grid, one_number
 from splitwood.data.schema import Schema
 from splitwood.data.table import Table, encode
 from splitwood.errors import SplitwoodError, counted
@@ -80,16 +86,20 @@ class Sample:
 
     def fingerprints(self) -> np.ndarray:
         """A number for each of `rows`, the same for rows of equal inputs and target."""
-        return self.repeats.fingerprints
+        return self.repeats.hashes + hash_cells(self.repeats.y, len(self.table.inputs))
+
+    def row_keys(self) -> np.ndarray:
+        """A hash of each row's inputs."""
+        return hash_rows([self.table.columns[j] for j in self.table.inputs], len(self.y))
 
     @cached_property
     def repeats(self) -> Repeats:
         """Which of `rows` are alike, and why."""
-        columns = [self.table.columns[j] for j in self.table.inputs]
         rows = self.rows
+        columns = [partial(_cells_among, self.table.columns[j], rows) for j in self.table.inputs]
         return Repeats(
-            hash_rows(columns, len(self.y))[rows],
-            [partial(_cells_among, cells, rows) for cells in columns],
+            self.row_keys()[rows],
+            partial(fills_grid, columns, len(rows)),
             one_number(self.target.recorded(self.y))[rows],
             self.weight[rows],
         )
@@ -157,15 +167,13 @@ class Dataset(Sample):
         weight, load = self.weight[self.rows], np.ones(len(self.y))
         codes = np.arange(len(weight)) if self.originals is None else self.originals
         load[self.rows] = np.bincount(codes, weight)[codes]
-        # An observation is a row with its copies, so k copies are as a weight of k.
-        outcome = np.unique(self.repeats.y, return_inverse=True)[1]
-        observation = np.unique(codes * len(codes) + outcome, return_inverse=True)[1]
-        lightest, shared = np.bincount(observation, weight).min(), np.full(len(self.y), -1)
+        lightest = lightest_observation(codes, self.repeats.y, weight)
+        shared = np.full(len(self.y), ALONE)
         shared[self.rows] = codes
         if self.is_frequency_table:
             in_cells = self.rows[self.repeats.in_cells(weight)]
-            lightest, load[in_cells], shared[in_cells] = 1, 1, -1
-        return Dependence(float(lightest), load, shared, keys)
+            lightest, load[in_cells], shared[in_cells] = 1, 1, ALONE
+        return Dependence(lightest, load, shared, int(codes.max()) + 1, keys)
 
     @cached_property
     def unit(self) -> float:

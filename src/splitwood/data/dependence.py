@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from splitwood.data.dataset import Sample
 
 MOST_GROUPS = 2**18  # Of more, those with the lowest keys stand for all.
+ALONE, NOT_SAMPLED = -1, -2
 
 # Each row's error from some prediction.
 Errors = Callable[["Sample"], np.ndarray]
@@ -40,7 +41,8 @@ class Dependence:
 
     lightest: float = 1  # The weight of the lightest observation.
     load: Any = None  # By row: its weight, with that of the rows that stay with it.
-    codes: np.ndarray | None = None  # By row: shared by rows that stay together; -1 for the rest.
+    codes: Any = None  # By row: shared by rows that stay together; or ALONE, or NOT_SAMPLED.
+    n_codes: int = 0
     keys: Any = None  # By row: a hash of its group.
 
     def __bool__(self) -> bool:
@@ -51,8 +53,7 @@ class Dependence:
         return self.lightest + correlations.of_copies * np.maximum(mean_load - self.lightest, 0)
 
     def correlations(self, rows: "Sample", errors: Errors) -> Correlations:
-        sums = rows.add_up(partial(self._products, errors), self.load)
-        weight, load, squares, loaded_squares, products, *by_row = sums.tolist()
+        weight, load, squares, loaded_squares, products, *by_row = self._products(rows, errors)
         # The copied rows may be those of large errors, as oversampled events are.
         alone, at_mean = self.lightest * squares, squares / weight * load
         pairs = min(loaded_squares, at_mean) - alone
@@ -72,23 +73,38 @@ class Dependence:
         excess = totals @ totals / sampled - products
         return Correlations(of_copies, min(max(excess / pairs / (squares / weight), 0), 1))
 
-    def _products(self, errors: Errors, rows: "Sample", load: np.ndarray) -> np.ndarray:
-        weight, error, load = rows.weight[rows.rows], errors(rows), load[rows.rows]
-        weighted, shared = weight * error, load * error
-        if self.codes is not None:
-            codes = self.codes[rows.rows]
-            shared = np.where(codes < 0, shared, np.bincount(codes + 1, weighted)[codes + 1])
-        terms = weight, weight * load, weighted * error, weighted * error * load, weighted * shared
-        by_row = (
-            weighted * (shared - self.lightest * error),
-            weighted * error * (load - self.lightest),
-        )
-        return np.array([term.sum() for term in (*terms, *(own / load for own in by_row))])
+    def _products(self, rows: "Sample", errors: Errors) -> list[float]:
+        columns = [own for own in (self.load, self.codes) if own is not None]
+        job = partial(_sums, errors, self.lightest, self.n_codes)
+        sums, (weights, totals) = rows.add_up(job, *columns)
+        sums[4:6] += totals @ totals, totals**2 @ (1 / weights.clip(TINY))
+        return list((sums * (rows.weight.sum() / sums[0])).tolist())
 
     def sampled_groups(self, rows: "Sample") -> np.ndarray:
         """The keys of the groups that stand for all, ascending."""
         job = partial(_group_sums, lambda part: np.zeros(len(part.rows)))
         return rows.add_up(job, self.keys, add=_add_group_sums)[0]
+
+
+def _sums(
+    errors: Errors, lightest: float, n_codes: int, rows: "Sample", load: Any, codes: Any = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sums that lack only the products within each code; and each code's weight and error."""
+    weight, error, load = rows.weight[rows.rows], errors(rows), load[rows.rows]
+    codes = np.full(len(weight), ALONE) if codes is None else codes[rows.rows]
+    weight = weight * (codes != NOT_SAMPLED)
+    squares, own = weight * error**2, np.where(codes < 0, load, 0)
+    terms = weight, weight * load, squares, squares * load, squares * own
+    by_row = squares * (own - lightest) / load, squares * (load - lightest) / load
+    by_code = [np.bincount(codes + 2, w, n_codes + 2)[2:] for w in (weight, weight * error)]
+    return np.array([term.sum() for term in (*terms, *by_row)]), np.array(by_code)
+
+
+def lightest_observation(codes: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:
+    """An observation is a row with its copies, so k copies are as a weight of k."""
+    outcome = np.unique(y, return_inverse=True)[1]
+    observation = np.unique(codes * len(codes) + outcome, return_inverse=True)[1]
+    return float(np.bincount(observation, weight).min())
 
 
 def errors_within(rows: "Sample", segment: Callable[["Sample"], np.ndarray], n: int) -> Errors:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from splitwood.data.hashing import hash_cells, hash_rows
+from splitwood.data.hashing import hash_rows
 
 COMMON_SHARE, FEWEST_COMMON = 0.1, 20  # So many equal rows are a common case, such as all zeros.
 FULL_GRID, MOST_ROWS_PROBED = 0.2, 20_000
@@ -23,8 +23,9 @@ Column = Callable[[np.ndarray], np.ndarray]  # Its cells in the given rows.
 class Repeats:
     """The rows of a table, sorted into patterns: sets of rows with equal inputs."""
 
-    hashes: np.ndarray  # Of `columns`, as `hash_rows` gives them.
-    columns: Sequence[Column]
+    hashes: np.ndarray  # Of their inputs, as `hash_rows` gives them.
+    # Given a row of each pattern: whether a good share of the combinations of values occur.
+    fills_grid: Callable[[np.ndarray], bool]
     y: np.ndarray  # One number for each row.
     weight: np.ndarray
 
@@ -54,11 +55,6 @@ class Repeats:
     def has_any(self) -> bool:
         ordered = np.sort(self.hashes)
         return bool((ordered[1:] == ordered[:-1]).any())
-
-    @property
-    def fingerprints(self) -> np.ndarray:
-        """A number for each row, the same for rows of equal inputs and target."""
-        return self.hashes + hash_cells(self.y, len(self.columns))
 
     def originals(self, counts: np.ndarray | None = None) -> np.ndarray | None:
         """A code for each row, shared by those that stay together; None if none do.
@@ -103,17 +99,7 @@ class Repeats:
 
     @cached_property
     def _fills_grid(self) -> bool:
-        """Whether a good share of the combinations of the inputs' values occur."""
-        rows, share = np.sort(self.order[self._starts[:MOST_ROWS_PROBED]]), float(len(self._starts))
-        for column in self.columns:
-            values, counts = np.unique(column(rows), return_counts=True)
-            are_codes = 5 * len(values) <= len(self.y) and not (values > np.floor(values)).any()
-            # A measurement that one pattern has is no sign that another row could have it too.
-            own = not (are_codes or len(values) <= FEWEST_COMMON)
-            share *= int(counts @ (counts - own)) / (len(rows) * (len(rows) - own))
-            if share < FULL_GRID:
-                return False
-        return True
+        return self.fills_grid(self.order[self._starts])
 
     def are_tabulated(self, has_classes: bool, are_declared: bool) -> bool:
         """Whether whole weights count independent rows, as in a frequency table.
@@ -122,13 +108,29 @@ class Repeats:
         small grid. Survey weights and exposures come with rows that repeat, or with neither.
         """
         n, y = len(self.y), self.y[self.order]
-        if len(np.unique(self.fingerprints)) < n and not are_declared:
+        is_again = (np.diff(self.hashes[self.order]) == 0) & (np.diff(y) == 0)
+        if is_again.any() and not are_declared:
             return False
         is_listed = y[self._starts] != y[self._starts + self._sizes - 1]
         if not has_classes and 2 * len(np.unique(y)) > n + 1:
             return False  # A rate or a mean is a summary of rows, not a side of the table.
         listed = self.weight[self.order] @ is_listed.repeat(self._sizes)
         return bool(listed >= self.weight.sum() / 2) or (has_classes and self._fills_grid)
+
+
+def fills_grid(columns: Sequence[Column], n_rows: int, patterns: np.ndarray) -> bool:
+    """Whether a good share of the combinations of the columns' values occur. `patterns` has a row
+    of each that does, in an order unrelated to the values."""
+    rows, share = np.sort(patterns[:MOST_ROWS_PROBED]), float(len(patterns))
+    for column in columns:
+        values, counts = np.unique(column(rows), return_counts=True)
+        are_codes = 5 * len(values) <= n_rows and not (values > np.floor(values)).any()
+        # A measurement that one pattern has is no sign that another row could have it too.
+        own = not (are_codes or len(values) <= FEWEST_COMMON)
+        share *= int(counts @ (counts - own)) / (len(rows) * (len(rows) - own))
+        if share < FULL_GRID:
+            return False
+    return True
 
 
 def one_number(y: np.ndarray) -> np.ndarray:

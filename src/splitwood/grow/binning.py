@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from splitwood.columns.column import Column
 from splitwood.columns.series import Sparse
 from splitwood.data.dataset import Dataset, Sample
 from splitwood.data.dependence import Dependence, group_keys
+from splitwood.data.patterns import Patterns
 from splitwood.data.schema import Schema
 from splitwood.data.sketch import Sketch
 from splitwood.data.table import Table
@@ -135,11 +136,12 @@ def on_edges(tree: Tree, edges: Mapping[int, Edges], schema: Schema) -> Tree:
 
 @dataclass(frozen=True)
 class Binned(Dataset):
-    """Training data in bins. All that a fit asks of them follows from sums over rows, and none of
-    it from comparing rows, so partitions give the same answers."""
+    """Training data in bins. All that a fit asks of them follows from sums over rows and from a
+    sample of their patterns, so partitions give the same answers."""
 
     edges: dict[int, Edges]
-    repeats_by_chance: bool  # The inputs have so few values that equal rows are to be expected.
+    repeats_by_chance: bool  # The inputs have so few bins that equal rows are to be expected.
+    keys: Any  # By row: a hash of its inputs, as they were before binning.
 
     @staticmethod
     def of(data: Dataset, binning: Binning) -> "Binned":
@@ -154,6 +156,7 @@ class Binned(Dataset):
             data.notices,
             edges=edges,
             repeats_by_chance=expects_repeats(sketches, edges, len(data.rows)),
+            keys=data.row_keys(),
         )
 
     @cached_property
@@ -162,12 +165,19 @@ class Binned(Dataset):
         return are_counts and self.repeats_by_chance and self.n_classes > 0
 
     @cached_property
+    def patterns(self) -> Patterns:
+        fills_grid = self.repeats_by_chance and not self.edges
+        return Patterns.of(self, self.keys, fills_grid, self.is_frequency_table)
+
+    @cached_property
     def dependence(self) -> Dependence:
         keys = None if self.given.groups is None else self.by_row(group_keys, self.given.groups)
+        if len(self.patterns.sets) and not self.is_frequency_table:
+            return self.patterns.dependence(self, self.keys, keys)
         if keys is None and (self.is_frequency_table or not self.weight_kind):
             return Dependence()
         lightest = self.add_up(lambda rows: rows.weight[rows.rows].min(), add=min)
-        return Dependence(float(lightest), self.weight, None, keys)
+        return Dependence(float(lightest), self.weight, keys=keys)
 
 
 def expects_repeats(sketches: Mapping[int, Sketch], edges: Mapping[int, Edges], n: int) -> bool:

@@ -37,7 +37,7 @@ def folds_of(data: Dataset, cv: Any, seed: int, shrink: bool = False) -> Folds:
 
 def pruning_folds(data: Dataset, cv: Any, seed: int) -> FoldSamples:
     if isinstance(data, Binned) and isinstance(cv, Number):
-        return hashed_folds(data, cv, seed, data.repeats_by_chance)
+        return hashed_folds(data, cv, seed, data.keys, data.patterns)
     folds = folds_of(data, cv, seed, shrink=True)
     samples = (
         (data.only(fold.train, fold.train_weight), data.only(fold.test, fold.test_weight))

@@ -102,7 +102,7 @@ def read_partitions(method: Method, parts: Parts) -> Partitions:
         "each input."
     )
 
-    cells, y, weights, groups = _load(parts, schema, coding, scale)
+    cells, y, weights, keys, groups = _load(parts, schema, coding, scale)
     given = Given([], census.habits, True, outcomes, method.kind, scales, np.zeros(0), None, groups)
     return Partitions(
         Table(schema, [np.zeros(0) if j in sketches else None for j in range(len(columns))], 0),
@@ -113,6 +113,7 @@ def read_partitions(method: Method, parts: Parts) -> Partitions:
         notices,
         edges,
         expects_repeats(sketches, edges, census.target.rows),
+        keys,
         cells.parts,
         coding,
         sketches,
@@ -123,7 +124,7 @@ def read_partitions(method: Method, parts: Parts) -> Partitions:
 def read_held_out(data: Partitions, parts: Parts) -> Partitions:
     """Validation rows. They are not binned, since an exact input may have new values there."""
     coding = Coding.of(data.schema, {}, {})
-    cells, y, weight, _ = _load(parts, data.schema, coding, 1)
+    cells, y, weight, *_ = _load(parts, data.schema, coding, 1)
     return replace(data, cells=cells.parts, y=y, weight=weight, coding=coding, source=parts)
 
 
@@ -140,21 +141,22 @@ def _scale_of_weights(census: Census, kind: WeightKind | None) -> tuple[float, W
 
 
 def _load(parts: Parts, schema: Schema, coding: Coding, scale: float) -> Sequence[Any]:
-    """The cells, targets, weights and any groups of the partitions that have rows."""
+    """The cells, targets, weights, keys and any groups of the partitions that have rows."""
     loaded = parts.on_each(partial(_encoded, schema, coding, scale), schema)
-    pieces = kept([task for i in range(5) for task in on_each(itemgetter(i), loaded)])
+    pieces = kept([task for i in range(6) for task in on_each(itemgetter(i), loaded)])
     sizes = results(pieces[: len(loaded)], parts.progress)
     if not (used := [i for i, (n_rows, _) in enumerate(sizes) if n_rows]):
         raise SplitwoodError("None of the held-out rows has a target.")
-    *columns, groups = (Column([pieces[k * len(loaded) + i] for i in used]) for k in range(1, 5))
+    *columns, groups = (Column([pieces[k * len(loaded) + i] for i in used]) for k in range(1, 6))
     return *columns, groups if sizes[used[0]][1] else None
 
 
 def _encoded(schema: Schema, coding: Coding, scale: float, part: Part, where: str) -> Any:
     sample = read_part(schema, part)
     if not sample:
-        return (0, False), None, None, None, None
+        return (0, False), None, None, None, None, None
     rows: Any = slice(None) if sample.weight.all() else sample.rows
     groups = None if part.groups is None else group_numbers(part.groups)[rows].copy()
     y, weight = sample.y[rows], sample.weight[rows] * scale
-    return (len(y), groups is not None), coding.encode(sample.table, rows), y, weight, groups
+    cells, keys = coding.encode(sample.table, rows), sample.row_keys()[rows]
+    return (len(y), groups is not None), cells, y, weight, keys, groups

@@ -45,8 +45,8 @@ def shrunk(tree: Tree, scale: float = 1) -> Tree:
 
 
 def supported(tree: Tree, n_inputs: int) -> Tree:
-    """With the predictions that the evidence alone supports, whatever grew the tree."""
-    return _by_odds(tree, strengths(tree, costs(tree, n_inputs)))
+    """With the predictions that the evidence supports beyond doubt, whatever grew the tree."""
+    return _by_odds(tree, strengths(tree, costs(tree, n_inputs) + DOUBT * ~tree.is_leaf))
 
 
 def _by_odds(tree: Tree, strength: np.ndarray) -> Tree:
