@@ -33,7 +33,9 @@ kernels = {
     '_chi_square', '_criterion', '_deviance', '_entropy', '_gini', '_squares', '_tails', '_twoing',
     '_variance',
   ],
-  'grow/rows': ['_children', '_coded', '_coding', '_lists', '_slots', '_sorting', '_values'],
+  'grow/rows': [
+    '_bins', '_children', '_coded', '_coding', '_lists', '_slots', '_sorting', '_values',
+  ],
   'grow/search': [
     '_candidates', '_chaid', '_choice', '_groups', '_histogram', '_intervals', '_quinlan',
     '_rounding', '_scan', '_search', '_subsets', '_surrogates',
@@ -41,9 +43,9 @@ kernels = {
   'grow/worth': ['_gain_ratio'],
   'prune': ['_pessimistic', '_subtrees'],
   'methods': ['_rule_sets'],
+  'methods/sums': ['_terms'],
   'results': ['_deciles'],
   'assess': ['_shapley'],
-  'partitions': ['_cells'],
 }
 
 cython_sources = []

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
         CHAIDRegressor,
         TreeClassifier,
         TreeRegressor,
+        TreeSumClassifier,
+        TreeSumRegressor,
+        TreeSumSurvival,
         TreeSurvival,
     )
     from splitwood.model import Model, load
@@ -44,6 +47,9 @@ __all__ = [
     "SplitwoodWarning",
     "TreeClassifier",
     "TreeRegressor",
+    "TreeSumClassifier",
+    "TreeSumRegressor",
+    "TreeSumSurvival",
     "TreeSurvival",
     "compare",
     "cross_validate",

@@ -31,3 +31,10 @@ CLEAR_SHARE = 0.04
 # There are this many folds over the square root of the table's nats, from 2 to 10. A small table
 # needs most of its rows to grow a like tree, and a large one needs the time.
 FOLDS = 150
+
+# A sum's amounts are drawn to zero as if their variance were 1 over this, on the scale of log odds
+# or of a log rate. For a number, that is times the variance of the target.
+RIDGE = 1.5
+
+# No split of a sum costs less than a parameter does in AIC.
+LEAST_SUM_COST = 1

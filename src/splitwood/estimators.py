@@ -321,6 +321,23 @@ class TreeSurvival(p.SurvivalTree, _OfSurvival):
     hazard."""
 
 
+class TreeSumClassifier(p.ClassificationSum, _Classifier):
+    """A sum of small trees for two classes, read as a card. At depth 1 it is a scorecard."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+class TreeSumRegressor(p.RegressionSum, _OfCounts):
+    """A sum of small trees for a number, a count or a cost, read as a card."""
+
+
+class TreeSumSurvival(p.SurvivalSum, _OfSurvival):
+    """A sum of small trees for censored times to an event. It predicts a relative hazard."""
+
+
 class CARTClassifier(p.ClassificationCart, _Classifier):
     """CART for classes: binary splits, surrogates, priors and costs, with rpart's defaults."""
 

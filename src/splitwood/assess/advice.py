@@ -11,7 +11,10 @@ DOMINANT_SHARE, FEWEST_ROWS_TO_DOMINATE = 0.25, 200
 
 def advice(result: Result) -> list[str]:
     predictor, options = result.predictor, result.options
-    if options.get("max_depth") == 0 or 1 in (options.get("max_leaves"), options.get("subtree")):
+    if 0 in (options.get("max_depth"), options.get("max_splits")) or 1 in (
+        options.get("max_leaves"),
+        options.get("subtree"),
+    ):
         return []
     if notice := _huge_value(result):
         return [notice]
@@ -49,6 +52,8 @@ def _huge_value(result: Result) -> str:
 
 def _why_no_split(result: Result) -> str:
     pruning = result.pruning
+    if result.predictor.card:
+        return "none predicted better than chance allows. Try more rows or other inputs."
     if pruning.grown_leaves == 1:
         return (
             "none was strong enough within the method's limits. Try a smaller leaf or split "

@@ -8,7 +8,9 @@ from splitwood.assess._shapley import Shapley
 from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
 from splitwood.results.result import Result
+from splitwood.targets.checks import Checks
 from splitwood.targets.totals import ratio
+from splitwood.trees.ensemble import Ensemble
 from splitwood.trees.splits import PRIMARY
 from splitwood.trees.tree import Tree
 from splitwood.workers import start_workers
@@ -20,20 +22,45 @@ class Contributions(NamedTuple):
     inputs: list[int]  # Those with a split of their own. A surrogate's part is its primary's.
     baseline: np.ndarray
     values: np.ndarray  # By row and input.
-    strongest: np.ndarray  # The node whose test of that input raised the row's score most.
+    # The node whose test of that input raised the row's risk most, numbered through all the trees.
+    strongest: np.ndarray
 
 
-def tree_to_explain(result: Result) -> Tree:
-    if not (tree := result.predictor.single_tree):
+def trees_to_explain(result: Result) -> list[Tree]:
+    if isinstance(predictor := result.predictor, Ensemble) and predictor.card:
+        return predictor.trees
+    if not (tree := predictor.single_tree):
         raise SplitwoodError(
-            "Contributions and reasons need a single tree. For a ruleset or a boosted model, "
-            "use explain."
+            "Contributions and reasons need a single tree or a sum. For a ruleset or a boosted "
+            "model, use explain."
         )
-    return tree
+    return [tree]
 
 
 def contributions(result: Result, table: Table, n_jobs: int | None = None) -> Contributions:
-    tree, checks = tree_to_explain(result), result.target.checks
+    """Those of a sum are the sums of its trees', in the units of its card."""
+    trees, card = trees_to_explain(result), result.predictor.card
+    if not card:
+        return _of_tree(trees[0], result.target.checks, table, n_jobs)
+    inputs, first_node = result.predictor.inputs, 0
+    baseline, values = np.zeros(table.n_rows), np.zeros((table.n_rows, len(inputs)), order="F")
+    strongest, most = np.zeros_like(values, np.int64), np.full_like(values, -np.inf)
+    for tree in trees:
+        own = _of_tree(
+            tree.with_value(tree.value * card.risk_sign), tree.target.checks, table, n_jobs
+        )
+        baseline += own.baseline
+        for at, value, node in zip(
+            map(inputs.index, own.inputs), own.values.T, own.strongest.T, strict=True
+        ):
+            values[:, at] += value
+            np.copyto(strongest[:, at], first_node + node, where=value > most[:, at])
+            np.maximum(most[:, at], value, out=most[:, at])
+        first_node += len(tree)
+    return Contributions(inputs, baseline * card.risk_sign, values * card.risk_sign, strongest)
+
+
+def _of_tree(tree: Tree, checks: Checks, table: Table, n_jobs: int | None) -> Contributions:
     inputs = np.unique(tree.splits["input"][tree.splits["role"] == PRIMARY])
     player = np.zeros(inputs.max(initial=0) + 1, np.int64)
     player[inputs] = np.arange(len(inputs))

@@ -4,7 +4,7 @@ import numpy as np
 
 from splitwood.columns.series import cells_at
 from splitwood.data.dataset import Sample
-from splitwood.trees.ensemble import Predictor
+from splitwood.trees.ensemble import Ensemble, Predictor
 from splitwood.trees.splits import PRIMARY
 
 
@@ -16,6 +16,8 @@ def squares_removed(predictor: Predictor, n_inputs: int) -> np.ndarray:
 def count_tests(predictor: Predictor, n_inputs: int, role: int = PRIMARY) -> np.ndarray:
     """By input, its splits in one role; a rule's conditions count as primary."""
     tested = [j for member in predictor.members for j in member.tested_inputs(role)]
+    if isinstance(predictor, Ensemble) and predictor.card and tested:
+        tested += [t.inputs[0] for t in predictor.trees[1:] for _ in range(t.n_children[0] - 2)]
     return np.bincount(np.array(tested, int), minlength=n_inputs)
 
 

@@ -1,4 +1,4 @@
-"""Priors, costs, decisions and monotone rules as they are typed, or kept in a file."""
+"""Priors, costs, decisions and other such options as they are typed, or kept in a file."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -61,6 +61,22 @@ def parse_monotone(text: str, classes: Sequence[str]) -> Any:
     return {name: w.lower() if isinstance(w, str) else w for name, w in rules.items()}
 
 
+def parse_cuts(text: str, classes: Sequence[str]) -> Any:
+    """A line for each input. A group's levels are joined by `+`."""
+    cuts = {}
+    for entry in text.split("\n"):
+        name, equals, values = entry.partition("=")
+        if not equals:
+            raise OptionError("cuts", f"must look like Income=100,200 or Job=a+b,c, not {entry!r}.")
+        bands = [[own.strip() for own in band.split("+")] for band in values.split(",")]
+        cuts[name.strip()] = [band if band[1:] else band[0] for band in bands]
+    return cuts
+
+
+def parse_points(text: str, classes: Sequence[str]) -> Any:
+    return tuple(own if parse(own) is None else parse(own) for own in text.split(","))
+
+
 # The options whose values need more than a word or a number, with how their help shows them.
 PARSERS: dict[str, tuple[str, Callable[[str, Sequence[str]], Any]]] = {
     "priors": ("equal|CLASS=SHARE,...", parse_priors),
@@ -68,6 +84,8 @@ PARSERS: dict[str, tuple[str, Callable[[str, Sequence[str]], Any]]] = {
     "decisions": ("FILE", lambda path, _: _matrix(path)),
     "decision_costs": ("DECISION=COST,...", parse_decision_costs),
     "monotone": ("COLUMN=increasing|decreasing,...", parse_monotone),
+    "cuts": ("COLUMN=CUT,CUT,...", parse_cuts),
+    "points": ("POINTS,ODDS,TO_DOUBLE", parse_points),
     "event": ("CLASS", lambda label, _: label),
     "p_adjust": ("NAME,...", lambda names, _: names.lower().replace("-", "_").split(",")),
 }

@@ -106,8 +106,8 @@ def _method_flag(name: str, options: list[Option]) -> Decorator:
         group, help = Group.OWN, f"{', '.join(takers)}: {help}"
     if option.kind is bool:
         return flag(group, f"{spelling}/--no-{spelling[2:]}", name, default=None, help=help)
-    if name == "monotone":  # One flag for each input, or all in one.
-        joined: Flags = {"multiple": True, "callback": lambda _, __, rules: ",".join(rules) or None}
+    if gap := {"monotone": ",", "cuts": "\n"}.get(name):  # These may be given for each input.
+        joined: Flags = {"multiple": True, "callback": lambda _, __, own: gap.join(own) or None}
         return flag(group, spelling, name, metavar=PARSERS[name][0], help=help, **joined)
     if name in PARSERS:
         choices = f" From {', '.join(option.words)}." if name == "p_adjust" else ""

@@ -9,7 +9,7 @@ from typing import Any
 import click
 import polars as pl
 
-from splitwood.assess.contributions import tree_to_explain
+from splitwood.assess.contributions import trees_to_explain
 from splitwood.assess.drift import Drift, InputCounts
 from splitwood.atomic import check_output
 from splitwood.cli.flags import file_flags, read_options, with_given_markers
@@ -64,7 +64,7 @@ def score(
     result, unseen, own_columns = load(path).result, Unseen(), set[str]()
     schema, n_rows, counts = result.schema, 0, None
     if reasons:
-        tree_to_explain(result)
+        trees_to_explain(result)
     schema = with_given_markers(schema, flags)
 
     def scored(progress: Progress | None) -> Iterator[pl.DataFrame]:

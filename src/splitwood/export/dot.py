@@ -29,7 +29,7 @@ def to_dot(result: Result, max_depth: int | None = None) -> str:
     """A tree, or a cluster for each boosted tree, down to `max_depth` levels below the root."""
     members = result.members
     if not all(member.predictor.single_tree for member in members):
-        raise SplitwoodError("DOT draws trees, and this model is a ruleset. Show it as text.")
+        raise SplitwoodError("DOT draws trees, not rulesets or sums. Show this model as text.")
     if max_depth is not None and max_depth < 0:
         raise SplitwoodError(f"max_depth must be 0 or more, not {max_depth}.")
     notes = dict.fromkeys(note for member in members for note in tree_notes(member.tree, member))

@@ -18,7 +18,7 @@ from splitwood.targets.outputs import Role
 # Engines limit the depth of an expression and the number of a function's arguments.
 MOST_TERMS = 40
 
-Operator = Literal["+", "-", "*", "/", "min"]
+Operator = Literal["+", "-", "*", "/", "min", "exp"]
 
 
 @dataclass(frozen=True, eq=False)

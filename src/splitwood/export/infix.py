@@ -39,7 +39,7 @@ def as_ratio(value: float) -> tuple[int, int] | None:
 
 
 class Infix(ABC):
-    AND, OR, NOT, LEAST = "and", "or", "not", "min"
+    AND, OR, NOT, LEAST, EXP = "and", "or", "not", "min", "exp"
     TRUE, FALSE = "1 = 1", "1 = 0"
 
     def __init__(self) -> None:
@@ -69,6 +69,8 @@ class Infix(ABC):
                 return self.constant(expression)
             case f.Arithmetic("min", terms):
                 return f"{self.LEAST}({packed(map(self.value, terms), ', ')})"
+            case f.Arithmetic("exp", [term]):
+                return f"{self.EXP}({self.value(term)})"
             case f.Arithmetic(operator, terms):
                 return f"({packed(map(self.value, terms), f' {operator} ')})"
             case f.Case() | f.Lookup():

@@ -19,6 +19,7 @@ from splitwood.data.table import Table
 from splitwood.grow.search._choice import cut_between
 from splitwood.trees.splits import AT_MOST, float32_bound
 from splitwood.trees.tree import Tree
+from splitwood.workers import Workers
 
 LARGEST = np.finfo(float).max
 CHANCE_SHARE = 0.25
@@ -100,9 +101,10 @@ def _roundest(low: np.ndarray, high: np.ndarray, cuts: np.ndarray, held: np.ndar
     return cuts
 
 
-def sketches_of(sample: Sample) -> dict[int, Sketch]:
-    cells = {j: sample.table.columns[j] for j in sample.table.inputs}
-    return {j: Sketch.of(own, sample.weight) for j, own in cells.items() if own is not None}
+def sketches_of(sample: Sample, workers: Workers | None = None) -> dict[int, Sketch]:
+    cells = {j: own for j in sample.table.inputs if (own := sample.table.columns[j]) is not None}
+    found = (workers or Workers()).map(lambda own: Sketch.of(own, sample.weight), [*cells.values()])
+    return dict(zip(cells, found, strict=True))
 
 
 def in_bins(table: Table, edges: Mapping[int, Edges]) -> Table:

@@ -9,6 +9,7 @@ from splitwood.methods.c50 import C50
 from splitwood.methods.cart import ClassificationCart, RegressionCart, SurvivalCart
 from splitwood.methods.chaid import ClassificationChaid, RegressionChaid
 from splitwood.methods.option import options_of
+from splitwood.methods.sums.method import ClassificationSum, RegressionSum, SurvivalSum
 from splitwood.methods.tree import ClassificationTree, RegressionTree, SurvivalTree
 from splitwood.targets import Target
 
@@ -16,6 +17,9 @@ METHODS: tuple[type[Method], ...] = (
     ClassificationTree,
     RegressionTree,
     SurvivalTree,
+    ClassificationSum,
+    RegressionSum,
+    SurvivalSum,
     ClassificationCart,
     RegressionCart,
     SurvivalCart,

@@ -34,14 +34,16 @@ def by_name(monotone: Mapping[Any, Any], schema: Schema) -> dict[str, str]:
     return rules
 
 
-def directions(monotone: Mapping[Any, Any] | None, schema: Schema) -> dict[int, int]:
-    """By input, for the last column of the predictions. The rules speak of the event."""
+def signs_for_event(monotone: Mapping[Any, Any] | None, schema: Schema) -> dict[int, int]:
+    """By input: 1 if the prediction, or the event's probability, must rise with it, and else -1."""
     if not monotone:
         return {}
+    schema.target.check_event("The direction of monotone")
+    return {schema.position(name): SIGNS[w] for name, w in by_name(monotone, schema).items()}
+
+
+def directions(monotone: Mapping[Any, Any] | None, schema: Schema) -> dict[int, int]:
+    """The same for the last column of the predictions."""
     target = schema.target
-    target.check_event("The direction of monotone")
-    sign = -1 if target.event_label is not None and not target.position(target.event_label) else 1
-    return {
-        schema.position(name): sign * SIGNS[word]
-        for name, word in by_name(monotone, schema).items()
-    }
+    flip = -1 if target.event_label is not None and not target.position(target.event_label) else 1
+    return {j: flip * sign for j, sign in signs_for_event(monotone, schema).items()}

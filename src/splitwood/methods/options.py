@@ -14,6 +14,7 @@ import numpy as np
 from splitwood.data.dataset import Sample
 from splitwood.methods.option import Group, Option
 from splitwood.tolerances import ROUNDING
+from splitwood.trees.sums import DEEPEST
 
 ADJUSTMENTS = ("kass_before", "kass_after", "gabriel", "depth", "inputs", "none")
 
@@ -67,7 +68,7 @@ IntervalCriterion = Annotated[
     Literal["auto", "variance", "f", "prob_f", "poisson", "tweedie", "gamma"], _RATE_CRITERION
 ]
 CartCriterion = Annotated[Literal["gini", "twoing", "entropy"], _CRITERION]
-CartNumberCriterion = Annotated[Literal["variance", "poisson", "tweedie", "gamma"], _RATE_CRITERION]
+NumberCriterion = Annotated[Literal["variance", "poisson", "tweedie", "gamma"], _RATE_CRITERION]
 SurvivalCriterion = Annotated[Literal["poisson"], _RATE_CRITERION]
 Power = Annotated[
     float, Option("The power of the mean in a Tweedie cost's variance.", float, 1.01, 1.99)
@@ -336,6 +337,38 @@ SeRule = Annotated[
         10,
         optional=True,
         group=Group.SIZE,
+    ),
+]
+
+# Sums of trees.
+MaxSplits = Annotated[
+    int, Option("The most splits of all the trees, beside those of `cuts`.", int, 0, 1000)
+]
+SumDepth = Annotated[
+    int, Option("The most conditions of an interaction; 1 makes a scorecard.", int, 1, DEEPEST)
+]
+SumBins = Annotated[int, Option("The most bins for an input's cuts to lie between.", int, 2, 8192)]
+Cuts = Annotated[
+    dict | None,
+    _mapping(
+        "Inputs' bands, given by hand: the values at which bands begin, or groups of levels.",
+        "from inputs to lists",
+        group=Group.OWN,
+    ),
+]
+Points = Annotated[
+    Any,
+    Option(
+        "Scale the card to whole points: 600, 50, 20 gives 600 points at odds of 50 to 1 against "
+        "the event, and 20 more each time that those double.",
+        optional=True,
+        accepts=lambda own: (
+            isinstance(own, list | tuple)
+            and len(own) == 3
+            and all(isinstance(x, Real) and abs(float(x)) < 1e9 for x in own)
+            and min(own[1:]) > 0
+        ),
+        form="three numbers: the points, the odds and the points that double them",
     ),
 ]
 

@@ -23,6 +23,27 @@ class Parameters:
 
 
 @with_options
+class OfRates(Parameters):
+    criterion: str = "variance"
+    power: o.Power = USUAL_POWER
+
+
+@with_options
+class OfSurvival(Parameters):
+    event: o.Event = None
+
+
+@with_options
+class OfClasses(Parameters):
+    event: o.Event = None
+    priors: o.Priors = None
+    costs: o.Costs = None
+    decisions: o.DecisionMatrix = None
+    decision_type: o.DecisionType = "profit"
+    decision_costs: o.DecisionCosts = None
+
+
+@with_options
 class SingleTree(Parameters):
     n_competitors: o.NCompetitors = 4
     prune: o.Prune = "cv"
@@ -34,25 +55,18 @@ class SingleTree(Parameters):
 
 
 @with_options
-class ForRates(SingleTree):
-    criterion: str = "variance"
-    power: o.Power = USUAL_POWER
+class ForRates(OfRates, SingleTree):
+    pass
 
 
 @with_options
-class ForSurvival(SingleTree):
-    event: o.Event = None
+class ForSurvival(OfSurvival, SingleTree):
+    pass
 
 
 @with_options
-class ForClasses(SingleTree):
+class ForClasses(OfClasses, SingleTree):
     assess: o.ClassAssess = "auto"  # type: ignore[assignment]
-    event: o.Event = None
-    priors: o.Priors = None
-    costs: o.Costs = None
-    decisions: o.DecisionMatrix = None
-    decision_type: o.DecisionType = "profit"
-    decision_costs: o.DecisionCosts = None
 
 
 @with_options
@@ -106,6 +120,30 @@ class SurvivalTree(Tree, ForSurvival):
 
 
 @with_options
+class Sum(Parameters):
+    max_splits: o.MaxSplits = 25
+    max_depth: o.SumDepth = 3
+    monotone: o.Monotone = None
+    cuts: o.Cuts = None
+    n_bins: o.SumBins = 128
+
+
+@with_options
+class ClassificationSum(Sum, OfClasses):
+    points: o.Points = None
+
+
+@with_options
+class RegressionSum(Sum, OfRates):
+    criterion: o.NumberCriterion = "variance"
+
+
+@with_options
+class SurvivalSum(Sum, OfSurvival):
+    pass
+
+
+@with_options
 class Cart(SingleTree):
     criterion: str = "gini"
     cp: o.Cp = 0.01
@@ -127,7 +165,7 @@ class ClassificationCart(Cart, ForClasses):
 
 @with_options
 class RegressionCart(Cart, ForRates):
-    criterion: o.CartNumberCriterion = "variance"
+    criterion: o.NumberCriterion = "variance"
 
 
 @with_options

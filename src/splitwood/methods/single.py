@@ -5,18 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
-import msgspec
-
-from splitwood.columns.infer import Scales
 from splitwood.data.dataset import Dataset
 from splitwood.grow.growth import Growth
-from splitwood.methods import costs, pruned
 from splitwood.methods import parameters as p
+from splitwood.methods import pruned
 from splitwood.methods.base import Kinds, Method
-from splitwood.methods.option import OptionError
+from splitwood.methods.kinds import OfClasses, OfNumbersOrRates, OfSurvival
 from splitwood.methods.recipe import Fitted, Recipe, Training
 from splitwood.prune.evidence import shrunk
-from splitwood.targets import RATES, Classes, Cost, Count, Interval, Ordinal, Survival, Target
+from splitwood.targets import Classes, Interval, Ordinal, Target
 from splitwood.targets.measures import Measure
 from splitwood.trees.tree import Tree
 
@@ -66,32 +63,11 @@ class ForNumbers(SingleTree):
     kinds: ClassVar[Kinds] = {Interval: {}}
 
 
-class ForNumbersOrRates(ForNumbers, p.ForRates):
-    kinds: ClassVar[Kinds] = {
-        Interval: {},
-        Count: {"criterion": "poisson"},
-        Cost: {"criterion": "tweedie"},
-    }
-
-    @property
-    def kind(self) -> type[Target]:
-        return RATES.get(self.criterion, Interval)
-
-    def told(self) -> Any:
-        return 2 if self.criterion == "gamma" else self.power
-
-    def check(self) -> None:
-        super().check()
-        if self.criterion != "tweedie" and self.power != type(self).power:
-            raise OptionError("power", "needs the criterion tweedie.")
+class ForNumbersOrRates(OfNumbersOrRates, SingleTree, p.ForRates):
+    pass
 
 
-class ForSurvival(SingleTree, p.ForSurvival):
-    kinds: ClassVar[Kinds] = {Survival: {}}
-
-    def told(self) -> Any:
-        return self.event
-
+class ForSurvival(OfSurvival, SingleTree, p.ForSurvival):
     def learn(self, training: Training) -> Fitted:
         """Only the trees that will be shown need their curves."""
         fitted, rows = super().learn(training), self.usable(training.data)
@@ -102,22 +78,8 @@ class ForSurvival(SingleTree, p.ForSurvival):
         return replace(fitted, predictor=finish(fitted.tree), grown=grown)
 
 
-class ForClasses(SingleTree, p.ForClasses):
-    kinds: ClassVar[Kinds] = {Classes: {}}
-
-    def all_levels(self) -> Scales:
-        columns = [cost for cost in (self.decision_costs or {}).values() if isinstance(cost, str)]
-        return {**super().all_levels(), **dict.fromkeys(columns, "cost")}
-
-    def target_for(self, data: Dataset) -> Target:
-        actions = costs.read_actions(self.decisions, self.decision_type, self.decision_costs, data)
-        return msgspec.structs.replace(
-            costs.with_event(self.event, data),
-            costs=costs.read_costs(self.costs, data),
-            priors=costs.read_priors(self.priors, data),
-            decision_type=self.decision_type if actions else None,
-            actions=actions,
-        )
+class ForClasses(OfClasses, SingleTree, p.ForClasses):
+    pass
 
 
 class ForAnyClasses(ForClasses, p.ForAnyClasses):

@@ -74,7 +74,9 @@ def fit_model(
         ]
         (evaluations, outcomes), used, (schema, profile), seen = aside.map(operator.call, summaries)
     if not fitted.predictor.single_tree:
-        profile = with_risk(profile, rows, outcomes["training"].value)
+        profile = with_risk(
+            profile, outcomes["training"], fitted.target.objective.class_weight(rows)
+        )
     notices = [*fitted.notices, *leak_notices(fitted.predictor, data)]
     if not isinstance(data, Partitions):
         notices += code_notices(fitted.predictor, data)
@@ -99,7 +101,7 @@ def fit_model(
         result = replace(result, notices=(*result.notices, *advised))
     for notice in result.notices[len(on_reading) :]:
         notify(notice)
-    return Model(with_segment_sums(result, data))
+    return Model(result if result.predictor.card else with_segment_sums(result, data))
 
 
 def _held_out(data: Dataset, validation: Sample | None) -> tuple[Sample | None, list[str]]:

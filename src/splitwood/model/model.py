@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """A fitted tree, ruleset or boosted model. No method changes it.
+    """A fitted tree, sum of trees, ruleset or boosted model. No method changes it.
 
     `X` may be a pandas, polars or Arrow table, whose columns are matched by name, or a NumPy or
     sparse array, whose columns go by position. A dict holds columns, or the cells of one row.
@@ -65,8 +65,16 @@ class Model:
 
     @property
     def n_leaves(self) -> int:
-        """The number of leaves or rules; for a boosted model, of all its trials."""
+        """The number of leaves or rules; for a boosted model, of all its trials; for a sum of
+        trees, the lines of its card."""
         return self.result.predictor.n_leaves
+
+    @property
+    def n_splits(self) -> int:
+        """The number of splits, or of the rules' conditions."""
+        if card := (predictor := self.result.predictor).card:
+            return card.n_splits
+        return sum(len(member.tested_inputs()) for member in predictor.members)
 
     @property
     def inputs(self) -> list[str]:
@@ -97,6 +105,7 @@ class Model:
         """For each row and each of the `times`, the chance that the event has not yet come.
 
         It is read from the Kaplan-Meier curve of the row's leaf, flat after its follow-up ends.
+        A sum of trees scales one curve by the row's relative hazard.
         """
         return self._predicting.survival(X, times)
 
@@ -137,10 +146,10 @@ class Model:
         return score_frame(result, table, *extras)
 
     def contributions(self, X: Any, *, n_jobs: int | None = None) -> "pl.DataFrame":
-        """A frame of `baseline`, then each input's exact Shapley value. For a single tree.
+        """A frame of `baseline`, then each input's exact Shapley value.
 
-        A row adds up to its predicted number, the probability of the event, or with more classes
-        that of the class predicted for it.
+        For a tree, a row adds up to its predicted number, the probability of the event, or with
+        more classes that of the class predicted for it. For a sum, it adds up to its card's total.
         """
         from splitwood.model.scores import contributions_frame
 
@@ -192,7 +201,8 @@ class Model:
 
     def table(self, name: str) -> "pl.DataFrame":
         """A polars frame: `statistics`, `leaves`, `sequence`, `cp`, `importance`, `confusion`,
-        `nodes`, `rules` or `splits`. One that does not apply to the model is empty."""
+        `nodes`, `rules` or `splits`; for a sum, `card` or `points`. One that
+        does not apply to the model is empty."""
         if name not in TABLES:
             raise unknown_name("table", name, TABLES)
         return as_polars(TABLES[name](self.result))

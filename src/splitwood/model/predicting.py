@@ -42,14 +42,16 @@ class Predicting:
             return score_in_parts(self.predictor, table, np.arange(table.n_rows), workers)
 
     def survival(self, X: Any, times: Any) -> np.ndarray:
-        tree = self.predictor.single_tree
-        if not tree or not tree.curves or not isinstance(tree.target, Survival):
+        target = self.schema.target
+        if not isinstance(target, Survival):
             raise SplitwoodError("Only a model of survival times has survival curves.")
         series = as_series(times if hasattr(times, "__len__") else [times], "times")
-        tree.target.check_times(series)
-        times = dense(series.numbers("duration" if tree.target.is_duration else "number"))
+        target.check_times(series)
+        times = dense(series.numbers("duration" if target.is_duration else "number"))
         if not (times >= 0).all():
             raise SplitwoodError("The times must be numbers, zero or more.")
+        if not ((tree := self.predictor.single_tree) and tree.curves):
+            return np.exp(-self.values(X) * np.interp(times, target.knots, target.hazards))
         table = self.table(X)
         return tree.router.blend(table.matrix, np.arange(table.n_rows), tree.curves.at(times), 0)[0]
 

@@ -19,7 +19,8 @@ def score_frame(
     result: Result, table: Table, leaf_indicators: bool, explain: bool, n_reasons: int = 0
 ) -> pl.DataFrame:
     value, node = result.predictor.score(table)
-    columns = {name: _series(c) for name, c in result.target.columns(value, table).items()}
+    found = result.target.columns(value, table, result.outputs)
+    columns = {name: _series(column) for name, column in found.items()}
     leaf = columns["leaf"] = (
         pl.repeat(None, table.n_rows, dtype=pl.Int64, eager=True)
         if node is None

@@ -1,7 +1,7 @@
 """Rulesets and ensembles as they stand in a model file."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -11,6 +11,7 @@ from splitwood.errors import require
 from splitwood.model.stored_tree import (
     Index,
     Inputs,
+    Positive,
     Stored,
     StoredTree,
     restore_tree,
@@ -19,6 +20,7 @@ from splitwood.model.stored_tree import (
 from splitwood.trees.conditions import Condition, Missing
 from splitwood.trees.ensemble import Ensemble, Member, Predictor, Vote
 from splitwood.trees.ruleset import Rule, Ruleset
+from splitwood.trees.sums import AMOUNT, DEEPEST, Points, Sum
 from splitwood.trees.tree import Tree
 
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
@@ -53,13 +55,24 @@ class StoredEnsemble(Stored, frozen=True, tag="ensemble"):
     class_scale: list[Amount]
 
 
-StoredPredictor = StoredTree | StoredRuleset | StoredEnsemble
+class StoredSum(Stored, frozen=True, tag="sum"):
+    members: list[StoredTree]
+    n_splits: Index
+    observed: list[list[float]]
+    points: tuple[float, Positive, Positive] | None = None
+
+
+StoredPredictor = StoredTree | StoredRuleset | StoredEnsemble | StoredSum
 
 
 def store_predictor(predictor: Predictor, schema: Schema) -> StoredPredictor:
-    members = [_store_member(member, schema) for member in predictor.members]
-    combiner = predictor.combiner
-    return StoredEnsemble(members, combiner.class_scale.tolist()) if combiner else members[0]
+    members: list[Any] = [_store_member(member, schema) for member in predictor.members]
+    match predictor.combiner:
+        case Vote(class_scale):
+            return StoredEnsemble(members, class_scale.tolist())
+        case Sum(_, n_splits, observed, points):
+            return StoredSum(members, n_splits, [own.tolist() for own in observed], points)
+    return members[0]
 
 
 def _store_member(member: Member, schema: Schema) -> StoredTree | StoredRuleset:
@@ -97,6 +110,8 @@ def _store_condition(condition: Condition, schema: Schema) -> StoredCondition:
 
 
 def restore_predictor(stored: StoredPredictor, schema: Schema) -> Predictor:
+    if isinstance(stored, StoredSum):
+        return _restore_sum(stored, schema)
     if not isinstance(stored, StoredEnsemble):
         return _restore_member(stored, schema)
     scale = stored.class_scale
@@ -106,6 +121,24 @@ def restore_predictor(stored: StoredPredictor, schema: Schema) -> Predictor:
     )
     return Ensemble(
         tuple(_restore_member(m, schema) for m in stored.members), Vote(np.array(scale))
+    )
+
+
+def _restore_sum(stored: StoredSum, schema: Schema) -> Ensemble:
+    trees = [restore_tree(member, schema.with_target(AMOUNT)) for member in stored.members]
+    require(
+        len(schema.target.classes) in ((2,) if stored.points else (0, 2))
+        and [*map(len, trees)] == [*map(len, stored.observed)]
+        and [len(tree) == 1 for tree in trees] == [True] + [False] * (len(trees) - 1)
+        and all(tree.is_crisp and tree.depth[-1] <= DEEPEST for tree in trees),
+        "its sum of trees is malformed",
+    )
+    observed, points = (
+        tuple(map(np.array, stored.observed)),
+        stored.points and Points(*stored.points),
+    )
+    return Ensemble(
+        tuple(trees), Sum(schema.target.objective.link, stored.n_splits, observed, points)
     )
 
 

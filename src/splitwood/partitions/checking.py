@@ -28,9 +28,9 @@ def evaluated(
     target: Target, tests: Sequence[Test], role: Role, chose_size: bool
 ) -> tuple[Evaluation, Outcomes]:
     """Of some trees, each on its own rows; and a sample of the outcomes, for plots."""
-    tree = tests[0][0]
+    tree = tests[0][0].single_tree
     is_known = role == "training" and not target.cost_columns
-    if is_known and (pooled := target.test_leaves(tree, tree.training_sums.sums)):
+    if tree and is_known and (pooled := target.test_leaves(tree, tree.training_sums.sums)):
         sums = _sums(pooled)
     else:
         sums = total(added, *(rows.add_up(partial(_tested, target, t)) for t, rows, _ in tests))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from splitwood.data.dataset import Sample
 from splitwood.data.schema import Schema
 from splitwood.data.sketch import Sketch
 from splitwood.data.table import Table
-from splitwood.grow.binning import Binned
-from splitwood.partitions.coding import Cells, Coding, Decoded
+from splitwood.grow.binning import Binned, Binning
+from splitwood.grow.rows.bins import Cells, Coding, Decoded, in_codes
 from splitwood.partitions.parts import Parts
 from splitwood.partitions.tasks import Task, added, kept, on_each, results, summed, total
+from splitwood.workers import Workers
 
 CELLS_A_BLOCK = 2**21
 
@@ -98,3 +100,15 @@ def _add_up(job: Callable[..., Any], add: Any, blocks: Blocks) -> Any:
 
 def _by_row(job: Callable[..., np.ndarray], blocks: Blocks) -> np.ndarray:
     return np.concatenate([job(*block) for block in blocks])
+
+
+@in_codes.register
+def _in_codes(data: Partitions, binning: Binning, workers: Workers) -> tuple[Coding, Any, Workers]:
+    return data.coding, Column(on_each(attrgetter("codes"), data.cells)), _NoThreads()
+
+
+class _NoThreads(Workers):
+    """For work that is sent to a partition."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _NoThreads, ()

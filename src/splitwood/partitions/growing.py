@@ -1,8 +1,4 @@
-"""The grower's rows, on partitions.
-
-The workers sum their slots into histograms. Each cell of the total then stands in for its rows, as
-one weighted entry of an ordinary sorted list, which the ordinary search reads.
-"""
+"""The grower's rows, on partitions. The workers sum their slots into histograms to search."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,16 +12,17 @@ from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
 from splitwood.grow.grower import Grower, grower_for
 from splitwood.grow.growth import Root
+from splitwood.grow.rows._bins import add_histograms, descend, histogram
 from splitwood.grow.rows._children import Children
-from splitwood.grow.rows._lists import SEGMENT, Block, Move
+from splitwood.grow.rows._lists import Block, Move
 from splitwood.grow.rows._slots import Slots
+from splitwood.grow.rows.bins import Cells, Coding
 from splitwood.grow.search.frontier import Found, Frontier, FrontierSearch
-from splitwood.partitions._cells import add_histograms, descend, histogram, make_entries
-from splitwood.partitions.coding import Cells, Coding
+from splitwood.grow.search.histograms import Entries, HistogramSearch
 from splitwood.partitions.dataset import Partitions
 from splitwood.partitions.tasks import Task, kept, on_each, results, summed
 from splitwood.targets import Target
-from splitwood.trees.splits import Splits, ragged_range
+from splitwood.trees.splits import Splits
 from splitwood.workers import Workers
 
 CELLS_A_TASK = 2**22  # A wider frontier is searched in runs of nodes.
@@ -103,46 +100,8 @@ def _histogram(
     )
 
 
-class Entries(NamedTuple):
-    """A histogram as a block of sorted lists, and the slots that its entries name."""
-
-    entries: np.ndarray
-    segments: np.ndarray
-    row: np.ndarray  # The bin.
-    weight: np.ndarray
-    terms: np.ndarray
-
-    @staticmethod
-    def of(coding: Coding, target: Target, nodes: slice, summed: Any) -> "Entries":
-        weight, terms = target.objective.stand_ins(summed[1])
-        keys, copies = summed[0], len(weight) // len(summed[0])
-        k, offsets = max(len(target.classes), 1), coding.offsets
-        node = np.arange(nodes.stop - nodes.start)
-        bounds = (offsets[:, None] + node * offsets[-1]) * k
-        bounds = np.searchsorted(keys, bounds.astype(np.uint32)) * copies
-        column, node = np.nonzero(bounds[1:] > bounds[:-1])
-        start, stop = bounds[column, node], bounds[column + 1, node]
-        segments = _segments(coding.inputs[column], nodes.start + node, start, stop - start)
-        entries, bins = make_entries(keys, copies, _ranks(coding), k)
-        varies = bins[start] != bins[stop - 1]
-        return Entries(entries, segments[varies], bins, weight, terms)
-
-
-def _ranks(coding: Coding) -> np.ndarray:
-    """Of each bin within its input; -1 for that of missing values."""
-    ranks = ragged_range(np.zeros(len(coding.inputs), np.int64), np.diff(coding.offsets))
-    return np.where(np.isnan(coding.values), -1, ranks).astype(np.int32)
-
-
-def _segments(inputs: Any, nodes: Any, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    segments = np.zeros(len(starts), SEGMENT)
-    for name, column in {"input": inputs, "node": nodes, "start": starts, "size": sizes}.items():
-        segments[name] = column
-    return segments
-
-
-class PartitionedSearch(FrontierSearch):
-    """It knows only the bins' values. The workers keep the histograms, and search them."""
+class PartitionedSearch(HistogramSearch):
+    """The workers keep the histograms, and search them."""
 
     def __init__(self, slots: PartitionedSlots, is_open: Callable[[], np.ndarray], *settings: Any):
         self.slots, self.is_open, data = slots, is_open, slots.data
@@ -153,11 +112,8 @@ class PartitionedSearch(FrontierSearch):
                 f"A node's histogram would have {self.n_cells:,} cells; the limit is "
                 f"{MOST_CELLS_A_NODE:,}. Use fewer bins, inputs or classes."
             )
-        table = Table(data.schema, [coding.searched] * len(data.schema.columns), int(offsets[-1]))
-        entries = make_entries(np.arange(offsets[-1], dtype=np.uint32), 1, _ranks(coding), 1)[0]
-        bins = Block(entries, _segments(coding.inputs, 0, offsets[:-1], np.diff(offsets)))
-        self.local = partial(FrontierSearch, table, [bins], *settings[:-1])
-        super().__init__(table, [bins], *settings)
+        self.local = partial(HistogramSearch, data.schema, coding, *settings[:-1])
+        super().__init__(data.schema, coding, *settings)
         self.runs: list[Task] = []
 
     def find(self, frontier: Frontier, move: Move | None, keep: np.ndarray | None = None) -> Found:
@@ -195,10 +151,7 @@ def _with_search(local: Any, job: Any, frontier: Frontier, arguments: Any, run: 
     if not len(run.segments):
         return None
     search = local(Workers())
-    search.hold([Block(run.entries, run.segments)])
-    no_zeros = np.zeros(len(frontier.root), np.int32)
-    slots = {"weight": run.weight, "terms": run.terms, "unweighted": False}
-    return job(search, frontier._replace(n_slots=no_zeros, **slots), *arguments)  # type: ignore[arg-type]
+    return job(search, search.take(run, frontier), *arguments)
 
 
 def _find(search: FrontierSearch, frontier: Frontier) -> tuple[bytes, bytes]:

@@ -19,11 +19,11 @@ from splitwood.data.sketch import Sketch
 from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError, counted
 from splitwood.grow.binning import Binning, expects_repeats
+from splitwood.grow.rows.bins import Coding
 from splitwood.methods.base import Method
 from splitwood.methods.option import OptionError
 from splitwood.partitions import growing  # noqa: F401  It registers the grower.
 from splitwood.partitions.census import Census
-from splitwood.partitions.coding import Coding
 from splitwood.partitions.dataset import Column, Partitions
 from splitwood.partitions.parts import Part, Parts, read_part
 from splitwood.partitions.tasks import kept, on_each, results
@@ -38,7 +38,7 @@ def for_partitions(method: Method) -> Method:
     if not hasattr(method, "n_bins"):
         raise SplitwoodError(
             f"The method {method.name} needs the rows themselves, so it cannot train on "
-            f"partitions. Use the default tree, CART or CHAID, {IN_MEMORY}"
+            f"partitions. Use the default tree, a sum, CART or CHAID, {IN_MEMORY}"
         )
     if method.kind.needs_all_rows:
         raise SplitwoodError(
@@ -50,8 +50,8 @@ def for_partitions(method: Method) -> Method:
         ("missing", own.get("missing") in ("surrogate", "fractional"), "'branch'"),
         ("n_surrogates", own.get("n_surrogates"), "0"),
         ("node_sample", own.get("node_sample"), "None"),
-        ("prune", own["prune"] == "pessimistic", "'cv'"),
-        ("cv", not isinstance(own["cv"], int | np.integer | str), "a number of folds"),
+        ("prune", own.get("prune") == "pessimistic", "'cv'"),
+        ("cv", not isinstance(own.get("cv", 0), int | np.integer | str), "a number of folds"),
     ]:
         if needs_rows:
             what = f"is {own[name]!r}, which" if np.isscalar(own[name]) else "as given"

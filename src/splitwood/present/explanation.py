@@ -10,6 +10,7 @@ from splitwood.columns.column import Column, show_label
 from splitwood.columns.series import cells_at
 from splitwood.data.hashing import hash_cells, hash_rows
 from splitwood.data.table import Table
+from splitwood.present.card import card_of, lines_of
 from splitwood.present.words import condition_text
 from splitwood.results.result import Result
 from splitwood.tolerances import ROUNDING
@@ -22,7 +23,7 @@ from splitwood.wording import figure, quoted
 
 @dataclass(frozen=True)
 class Reason:
-    """A leaf that the row reached, or a rule that fired."""
+    """A leaf that the row reached, a rule that fired, or a line of a card that it met."""
 
     source: str  # Such as "leaf 3", "rule 12" or "trial 2, leaf 5".
     conditions: list[str]
@@ -31,6 +32,8 @@ class Reason:
     value: float  # The probability of the prediction there, or the predicted number.
 
     def __str__(self) -> str:
+        if self.prediction is None:  # A line of a card, whose value is what it adds.
+            return f"{' and '.join(self.conditions)} → {self.value:+.6g}"
         outcome = (
             f"{quoted(self.prediction)} ({self.value:.3f})"
             if isinstance(self.prediction, str)
@@ -81,6 +84,8 @@ class Explainer:
     def reasons(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Reason]]:
         """For each reason of each of the ascending rows: the row, and its place in the list of
         distinct reasons. Those of one row come in the order in which they are read."""
+        if self.result.predictor.card:
+            return self._met(rows)
         members, distinct, found = self.result.predictor.members, list[Reason](), []
         for trial, member in enumerate(members, 1):
             lead = f"trial {trial}, " if len(members) > 1 else ""
@@ -93,6 +98,16 @@ class Explainer:
             distinct += reasons
         own, places = map(np.concatenate, zip(*found, strict=True))
         return own, places, distinct
+
+    def _met(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Reason]]:
+        result, lines = self.result, list(lines_of(self.result))
+        nodes = [tree.score(self.table, rows)[1] for tree in card_of(result)[0].trees]
+        meeting = [rows[nodes[line.member] == line.node] for line in lines]
+        reasons = [
+            Reason(line.inputs(result) or "baseline", [line.text(result)], None, 1, line.amount)
+            for line in lines
+        ]
+        return np.concatenate(meeting), np.arange(len(lines)).repeat([*map(len, meeting)]), reasons
 
     def _reached(
         self, tree: Tree, rows: np.ndarray, lead: str

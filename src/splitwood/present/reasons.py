@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from splitwood.assess.contributions import contributions
+from splitwood.assess.contributions import contributions, trees_to_explain
 from splitwood.columns.series import cells_at
+from splitwood.data.schema import Schema
 from splitwood.data.table import Table
 from splitwood.present.explanation import why_unplaced
 from splitwood.present.words import condition_text
@@ -11,23 +12,30 @@ from splitwood.results.result import Result
 from splitwood.targets.base import Coded
 from splitwood.tolerances import NEAR
 from splitwood.trees.conditions import Condition, branch_conditions
+from splitwood.trees.splits import Splits
 from splitwood.wording import quoted
 
 
 def reasons(result: Result, table: Table, n: int) -> list[Coded]:
     """A column for each rank. A row has no more reasons than it has inputs that raise its risk."""
     result.target.check_event("What counts as a reason")
-    found, tree = contributions(result, table), result.tree
-    order = np.argsort(-found.values, axis=1, kind="stable")[:, :n]
-    least = NEAR * np.ptp(result.target.checks.risk_columns(tree.value))
-    raises = np.take_along_axis(found.values, order, 1) > least
+    found, trees, card = (
+        contributions(result, table),
+        trees_to_explain(result),
+        result.predictor.card,
+    )
+    values = found.values * card.risk_sign if card else found.values
+    order = np.argsort(-values, axis=1, kind="stable")[:, :n]
+    least = NEAR * max(np.ptp(tree.target.checks.risk_columns(tree.value)) for tree in trees)
+    raises = np.take_along_axis(values, order, 1) > least
+    splits = [(tree.splits, split) for tree in trees for split in tree.first_split[:-1].tolist()]
     nodes = np.where(raises, np.take_along_axis(found.strongest, order, 1), -1).ravel()
     by_node, codes = np.argsort(nodes, kind="stable"), np.full(len(nodes), -1)
-    starts = np.searchsorted(nodes[by_node], np.arange(len(tree) + 1))
+    starts = np.searchsorted(nodes[by_node], np.arange(len(splits) + 1))
     texts: list[str] = []
     for node in np.flatnonzero(np.diff(starts)):
         places = by_node[starts[node] : starts[node + 1]]
-        own, words = _outcomes(result, tree.first_split[node], table, places // order.shape[1])
+        own, words = _outcomes(result.schema, *splits[node], table, places // order.shape[1])
         codes[places] = len(texts) + own
         texts += words
     ranks = np.full((n, table.n_rows), -1)
@@ -36,10 +44,9 @@ def reasons(result: Result, table: Table, n: int) -> list[Coded]:
 
 
 def _outcomes(
-    result: Result, split: int, table: Table, rows: np.ndarray
+    schema: Schema, splits: Splits, split: int, table: Table, rows: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
     """What a split found of each row, as a position in a list of statements."""
-    splits, schema = result.tree.splits, result.schema
     j = int(splits["input"][split])
     column, values = schema.columns[j], cells_at(table.columns[j], rows)
     by_level = column.levels is not None

@@ -1,5 +1,6 @@
 """Each leaf or rule in plain words: PROC SPLIT's DESCRIBE."""
 
+from splitwood.present.card import card_text
 from splitwood.present.tree_text import (
     node_predictions,
     node_summary,
@@ -13,6 +14,8 @@ from splitwood.trees.splits import SURROGATE
 
 
 def rules_text(result: Result) -> str:
+    if result.predictor.card:
+        return card_text(result, in_full=True)
     if len(result.members) > 1:
         trials = enumerate(result.members, 1)
         return "\n\n".join(f"Trial {number}\n\n{rules_text(member)}" for number, member in trials)

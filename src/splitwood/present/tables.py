@@ -9,6 +9,7 @@ from splitwood.assess import tables
 from splitwood.assess.segments import segments_of
 from splitwood.assess.tables import Columns, from_rows
 from splitwood.data.schema import Schema
+from splitwood.present.card import card_table
 from splitwood.present.words import condition_text, rule_text, split_texts
 from splitwood.results.result import Result
 from splitwood.trees.conditions import walk
@@ -69,6 +70,8 @@ def nodes_table(result: Result) -> Columns:
 
 def rules_table(result: Result) -> Columns:
     """Each rule or leaf, in full, with the probability of its class and its lift."""
+    if result.predictor.card:
+        return {}
     if ruleset := result.predictor.ruleset:
         return from_rows(
             {
@@ -145,6 +148,8 @@ TABLES = {
     "nodes": _of_trees(nodes_table),
     "rules": _by_member(rules_table),
     "splits": _of_trees(splits_table),
+    "card": card_table,
+    "points": lambda r: card_table(r) if r.predictor.card and r.predictor.card.points else {},
 }
 
 

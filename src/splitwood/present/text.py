@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from splitwood.assess.tables import UNSEEN_CLASSES, importance_table
 from splitwood.errors import counted
 from splitwood.present.brief import brief_split
+from splitwood.present.card import size_of_card
 from splitwood.present.tree_text import predictor_text
 from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation
@@ -20,7 +21,13 @@ ROLES = {
     "cv": "Cross-validated",
     "test": "Test",
 }
-METHOD_NAMES = {"cart": "CART", "chaid": "CHAID", "c45": "C4.5", "c50": "C5.0"}
+METHOD_NAMES = {
+    "sum": "Sum of trees",
+    "cart": "CART",
+    "chaid": "CHAID",
+    "c45": "C4.5",
+    "c50": "C5.0",
+}
 STATISTICS = {
     "accuracy": "Accuracy",
     "misclassification": "Misclassification",
@@ -88,6 +95,10 @@ def heading(result: Result) -> list[str]:
 
 def size_text(result: Result) -> str:
     predictor, members = result.predictor, result.members
+    if card := predictor.card:
+        n_inputs, n_interactions = size_of_card(result)
+        parts = f"{counted(n_inputs, 'input')} and {counted(n_interactions, 'interaction')}"
+        return f"{counted(card.n_splits, 'split')}, in {parts}"
     size = counted(predictor.n_leaves, *predictor.members[0].nouns)
     if tree := predictor.single_tree:
         return f"{size}, depth {tree.depth[-1]}; {how_pruned(result)}"
@@ -165,7 +176,7 @@ def _importance_text(result: Result) -> str:
     header = [
         "Input",
         "Importance",
-        "Splits" if result.members[0].predictor.single_tree else "Rules",
+        "Rules" if result.members[0].predictor.ruleset else "Splits",
     ]
     if result.stability:
         header.append("In folds")

@@ -4,6 +4,7 @@ import numpy as np
 
 from splitwood.data.schema import Schema
 from splitwood.errors import counted
+from splitwood.present.card import card_text
 from splitwood.present.folding import shown_splits
 from splitwood.present.leaves import leaf_key, leaf_words
 from splitwood.present.words import condition_text
@@ -24,6 +25,8 @@ def predictor_text(result: Result, is_whole: bool = True) -> str:
         return tree_text(tree, result, is_whole)
     if ruleset := result.predictor.ruleset:
         return ruleset_text(ruleset, result)
+    if result.predictor.card:
+        return card_text(result)
     trials = enumerate(result.members, 1)
     return "\n\n".join(f"Trial {n}\n{predictor_text(member, is_whole)}" for n, member in trials)
 

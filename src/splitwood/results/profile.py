@@ -15,6 +15,7 @@ from splitwood.errors import require
 from splitwood.grow.rows._lists import MAX_SLOTS, Block
 from splitwood.grow.rows.lists import inputs_with_gaps, sorted_entries, weigh_values
 from splitwood.results._deciles import Deciles
+from splitwood.targets.outcomes import Outcomes
 
 N_BINS = 10
 MOST_LEVELS = 20
@@ -108,10 +109,11 @@ def profile_of(
     return Profile(n_independent, dict(zip(names, map(of_input, inputs), strict=True)))
 
 
-def with_risk(profile: Profile, sample: Sample, value: np.ndarray) -> Profile:
-    """`value` has the predictions for the sample's `rows`."""
-    weights = [weight[sample.rows] for weight in _weights(sample)]
-    bins = _decile_bins(sample.target.checks.risk(value), weights)
+def with_risk(profile: Profile, training: Outcomes, class_weight: np.ndarray) -> Profile:
+    checks, weights = training.target.checks, [training.weight]
+    if checks.has_priors:
+        weights.append(training.weight * class_weight[training.y])
+    bins = _decile_bins(checks.risk(training.value), weights)
     return msgspec.structs.replace(profile, risk=bins)
 
 

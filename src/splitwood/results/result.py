@@ -13,7 +13,8 @@ from splitwood.results.stability import Stability
 from splitwood.results.statistics import Evaluation, Role
 from splitwood.targets import Target
 from splitwood.targets.outcomes import Outcomes
-from splitwood.trees.ensemble import Predictor
+from splitwood.targets.outputs import Output
+from splitwood.trees.ensemble import Predictor, Vote
 from splitwood.trees.tree import Tree
 
 OptionValue = str | bool | int | float | tuple[str, ...] | dict[str, str] | None
@@ -45,16 +46,22 @@ class Result:
     @property
     def tree(self) -> Tree:
         if not (tree := self.predictor.single_tree):
-            raise SplitwoodError("That takes a single tree, not a ruleset or a boosted model.")
+            kind = "a sum of trees" if self.predictor.card else "a ruleset or a boosted model"
+            raise SplitwoodError(f"That takes a single tree, not {kind}.")
         return tree
 
     @property
     def members(self) -> list["Result"]:
-        """A result for each trial of an ensemble, in which costs play no part; else just this."""
-        if not self.predictor.combiner:
+        """A result for each boosted trial, in which costs play no part; else just this."""
+        if not isinstance(self.predictor.combiner, Vote):
             return [self]
         schema = self.schema.with_target(self.target.without_costs())
         return [replace(self, predictor=member, schema=schema) for member in self.predictor.members]
+
+    @property
+    def outputs(self) -> list[Output]:
+        """What scoring and every export give, the prediction first."""
+        return [*self.target.outputs, *(card.outputs if (card := self.predictor.card) else ())]
 
     @property
     def needed(self) -> list[int]:

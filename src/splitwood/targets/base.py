@@ -1,5 +1,6 @@
 """What every kind of target provides. The defaults are for a kind that predicts one number."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -180,9 +181,12 @@ class Target(
         """The columns that scoring reads, beside the inputs."""
         return list(dict.fromkeys(name for output in self.outputs for name in output.reads))
 
-    def columns(self, value: np.ndarray, table: Columns | None = None) -> dict[str, Any]:
-        """The output columns, as arrays or `Coded`. Without a table, costs are at their means."""
-        found = [(output, output.compute(value, table)) for output in self.outputs]
+    def columns(
+        self, value: np.ndarray, table: Columns | None = None, outputs: Sequence[Output] = ()
+    ) -> dict[str, Any]:
+        """Its own output columns or others, as arrays or `Coded`. Without a table, costs are at
+        their means."""
+        found = [(output, output.compute(value, table)) for output in outputs or self.outputs]
         return {o.name: Coded(o.labels, cells) if o.labels else cells for o, cells in found}
 
     def residuals(self, y: np.ndarray, value: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from splitwood.targets._passes import smoothed_values
+from splitwood.targets.links import Link
 from splitwood.targets.measures import Measure, NodeSums
 from splitwood.targets.views import Nodes, Rows
 from splitwood.tolerances import NO_WEIGHT
@@ -18,6 +19,11 @@ class Objective:
         self.target = target
 
     sums_follow_value: ClassVar[bool] = True  # Whether `sum_rows` changes with the predictions.
+
+    @property
+    def link(self) -> Link:
+        """The scale on which a sum of trees adds up."""
+        return Link()
 
     def criterion(self, asked: str) -> tuple[Any, ...]:
         """The name in `grow.criteria` of its criterion of this family, and any parameters."""

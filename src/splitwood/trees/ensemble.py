@@ -12,6 +12,7 @@ import numpy as np
 from splitwood.data.table import Table
 from splitwood.targets.decisions import likeliest
 from splitwood.trees.ruleset import Ruleset
+from splitwood.trees.sums import Sum
 from splitwood.trees.tree import Tree
 from splitwood.workers import Workers
 
@@ -40,12 +41,23 @@ class Vote:
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     members: tuple[Member, ...]
-    combiner: Vote
+    combiner: Vote | Sum
 
     single_tree = crisp_tree = ruleset = None
 
     @property
+    def trees(self) -> list[Tree]:
+        return [member for member in self.members if isinstance(member, Tree)]
+
+    @property
+    def card(self) -> Sum | None:
+        return self.combiner if isinstance(self.combiner, Sum) else None
+
+    @property
     def n_leaves(self) -> int:
+        """Of a sum, the lines of its card."""
+        if self.card:
+            return sum(m.n_leaves if len(m.tested_inputs()) < 2 else 1 for m in self.members)
         return sum(member.n_leaves for member in self.members)
 
     @cached_property

@@ -49,7 +49,7 @@ class Ruleset:
     default: np.ndarray  # The probabilities of a row that meets none.
     class_totals: np.ndarray  # Of the training rows.
 
-    single_tree = crisp_tree = combiner = None
+    single_tree = crisp_tree = combiner = card = None
     nouns = "rule", "rules"
 
     @property

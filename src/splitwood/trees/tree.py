@@ -35,7 +35,7 @@ class Tree:
     # None if each unit of weight is an independent row.
     units: np.ndarray | None = None
 
-    ruleset = combiner = None
+    ruleset = combiner = card = None
     nouns = "leaf", "leaves"
 
     def __len__(self) -> int:

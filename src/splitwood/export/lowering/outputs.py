@@ -9,14 +9,20 @@ from splitwood.export.lowering.trees import Routed
 from splitwood.results.result import Result
 from splitwood.targets.decisions import Actions, Decisions
 from splitwood.targets.outputs import BestAction, Entry, LeastLoss
+from splitwood.trees.sums import TotalPoints
 
 
 def outputs_of(
-    steps: f.Steps, inputs: Inputs, result: Result, routed: Routed | None, values: f.Values
+    steps: f.Steps,
+    inputs: Inputs,
+    result: Result,
+    routed: Routed | None,
+    values: f.Values,
+    total: f.Variable | None,
 ) -> Iterator[f.Output]:
     """Where each row ends in one leaf, what depends on the leaf alone is worked out here."""
     acted = None
-    for output in result.target.outputs:
+    for output in result.outputs:
         if routed and routed.nodes and not output.reads:
             yield routed.output(steps, output, output.compute(routed.tree.value))
             continue
@@ -29,6 +35,8 @@ def outputs_of(
             case BestAction():
                 acted = acted or _best_action(steps, columns, values, output.actions)
                 value = _if_known(columns, acted[0 if output.labels else 1])
+            case TotalPoints() if total:
+                value = total
             case _:
                 raise SplitwoodError(
                     f"{output.name!r} can be exported only if each row ends in one leaf of a tree."

@@ -17,7 +17,7 @@ def values_of(steps: f.Steps, inputs: Inputs, predictor: Predictor) -> f.Values:
     if ruleset := predictor.ruleset:
         terms = _votes(steps, inputs, ruleset)
     else:
-        assert predictor.combiner
+        assert isinstance(predictor.combiner, Vote)
         members = (values_of(steps, inputs, member) for member in predictor.members)
         terms = _ballots(steps, members, predictor.combiner)
     votes = [steps.let("vote", term) for term in terms]

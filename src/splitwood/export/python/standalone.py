@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from math import inf, isnan, nan  # noqa: F401 (the model may hold them)
+from math import exp, inf, isnan, nan  # noqa: F401 (the model may hold them)
 from typing import Any
 
 CLOCK = re.compile(r"([+-]?)([0-9]{1,15}):([0-5][0-9])(?::([0-5][0-9])(\.[0-9]+)?)?")

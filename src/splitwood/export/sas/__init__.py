@@ -38,7 +38,7 @@ def to_sas(
     target, words = program.schema.target.name, Words(program.schema)
     outputs = program.outputs if program.n_leaves else program.outputs_but("leaf")
     if dummy and not program.n_leaves:
-        raise SplitwoodError("Leaf dummies take a single tree, not a ruleset or a boosted model.")
+        raise SplitwoodError("Leaf dummies take a single tree.")
     values = [o for o in outputs if o.role in ("prediction", "probability") and not o.labels]
     places = [o for o in outputs if o.role in ("node", "leaf")]
     choices = [o for o in outputs if o not in values + places]

@@ -26,7 +26,7 @@ def _case(head: str, arms: list[str]) -> str:
 
 
 class Printer(Infix):
-    AND, OR, NOT = "AND", "OR", "NOT"
+    AND, OR, NOT, EXP = "AND", "OR", "NOT", "EXP"
 
     def __init__(self, dialect: Dialect) -> None:
         super().__init__()

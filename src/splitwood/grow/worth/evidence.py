@@ -17,7 +17,7 @@ from splitwood.targets import Target
 from splitwood.tolerances import NEAR
 
 
-def search_cost(candidates: np.ndarray, is_nominal: np.ndarray, n_inputs: int) -> np.ndarray:
+def search_cost(candidates: np.ndarray, is_nominal: np.ndarray, n_inputs: Any) -> np.ndarray:
     """The logarithm of the number of splits tried, and a nat for each parameter, as in AIC.
 
     Each branch after the first costs as much as a split in two."""

@@ -9,6 +9,7 @@ from splitwood.errors import require
 from splitwood.targets._passes import smoothed_values, sums_of_losses
 from splitwood.targets.classes.scores import Blend, Brier, ClassLoss, DecisionLoss, entropy, gini
 from splitwood.targets.decisions import Decisions, class_weights
+from splitwood.targets.links import Logit
 from splitwood.targets.measures import Lift, Measure, NodeSums
 from splitwood.targets.objective import Objective
 from splitwood.targets.views import Nodes, Rows
@@ -21,6 +22,10 @@ class ClassObjective(Objective):
     target: "Classes"
 
     sums_follow_value: ClassVar[bool] = False
+
+    @property
+    def link(self) -> Logit:
+        return Logit(event=self.target.event)
 
     def count(self, slots: Any, y: np.ndarray, n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
         return slots.count_classes(y, n_nodes, len(self.target.classes))

@@ -19,6 +19,7 @@ from splitwood.targets.count.deviance import (
     slope_and_level,
     squared_residuals,
 )
+from splitwood.targets.links import Log
 from splitwood.targets.measures import Lift, Loss, Measure, NodeSums
 from splitwood.targets.objective import Objective
 from splitwood.targets.views import Nodes, Rows
@@ -63,6 +64,10 @@ class RateShortfall(Loss):
 
 class CountObjective(Objective):
     target: "Count"
+
+    @property
+    def link(self) -> Log:
+        return Log(least_dispersion=float(self.target.power == 1), power=self.target.power)
 
     def criterion(self, asked: str) -> tuple[Any, ...]:
         return "deviance", self.target.power

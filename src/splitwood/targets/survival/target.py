@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from msgspec import structs
 
 from splitwood.columns.column import Column, show_label
 from splitwood.columns.infer import match_levels
@@ -36,16 +37,18 @@ DOUBTFUL_NAME = re.compile(r"censor|cnsr|(?<![a-z])cens(?![a-z])|alive|surviv", 
 
 
 def cumulative_hazard(
-    time: np.ndarray, event: np.ndarray, weight: np.ndarray
+    time: np.ndarray, event: np.ndarray, weight: np.ndarray, risk: Any = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Its knots and its values there. Between the times of events, the hazard is constant."""
+    """Its knots and its values there, for a row whose relative hazard, or `risk`, is 1. Between the
+    times of events, the hazard is constant."""
     ends = np.unique(time[event > 0])
     if len(ends) > MOST_EVENT_TIMES:
         ends = np.quantile(ends, np.linspace(0, 1, MOST_EVENT_TIMES + 1))
     knots = np.unique([0, *ends[:-1], time.max()])
     span, widths = knots.searchsorted(time) - 1, np.diff(knots)
     ending, events, within = (
-        np.bincount(span, weight * part, len(widths)) for part in (1, event, time - knots[span])
+        np.bincount(span, weight * part, len(widths))
+        for part in (risk, event, risk * (time - knots[span]))
     )
     beyond = np.append(ending[:0:-1].cumsum()[::-1], 0)
     return knots, np.append(0, (events / (within + widths * beyond) * widths).cumsum())
@@ -171,6 +174,15 @@ class Survival(Count, frozen=True, tag="survival"):
         at_risk = _at_risk(time, event, self.knots[1])
         return self.encoded(np.interp(at_risk, self.knots, self.hazards), event, time)
 
+    def given_risks(self, rows: Rows, risk: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Breslow's estimate of the hazard that these relative hazards multiply, and the rows
+        encoded by it."""
+        time, event, used = rows.y[:, TIME], rows.y[:, EVENT], rows.rows
+        at_risk = _at_risk(time, event, self.knots[1])[used]
+        knots, hazards = cumulative_hazard(at_risk, event[used], rows.weight[used], risk[used])
+        target = structs.replace(self, knots=tuple(knots.tolist()), hazards=tuple(hazards.tolist()))
+        return target, target.rescaled(time, event)
+
     def recorded(self, y: np.ndarray) -> np.ndarray:
         return y[:, [EVENT, TIME]]
 
@@ -187,10 +199,8 @@ class Survival(Count, frozen=True, tag="survival"):
         return Target.with_exposure(self, name)
 
     def outcomes(self, sample: Rows, value: np.ndarray, own: Target | None = None) -> Outcomes:
-        """A fold's model is tested on time as its own training rows rescaled it."""
-        found = super().outcomes(sample, value)
-        if not isinstance(own, Survival):
-            return found
+        """A model is tested on time as its own fit rescaled it."""
+        found, own = super().outcomes(sample, value), own if isinstance(own, Survival) else self
         return replace(found, y=own.rescaled(found.y[:, TIME], found.y[:, EVENT]))
 
     @property

@@ -1,26 +1,29 @@
-"""A partition's inputs as the numbers of their bins, two bytes to a cell."""
+"""Inputs as the numbers of their bins, two bytes to a cell."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitwood.columns.series import dense
+from splitwood.columns.series import Sparse, cells_at, dense
+from splitwood.data.dataset import Sample
 from splitwood.data.schema import Schema
 from splitwood.data.sketch import Sketch
 from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
-from splitwood.grow.binning import Edges
-from splitwood.partitions._cells import decode, find_bins
+from splitwood.grow.binning import Binning, Edges, sketches_of
+from splitwood.grow.rows._bins import decode, find_bins
+from splitwood.workers import Workers
 
 MOST_CODES = 2**16 - 1
+MOST_CELLS = 2**31
 ROWS_IN_CACHE = 16_384
 
 
 class Cells(NamedTuple):
-    """Of one partition."""
+    """Of a table, or of one partition."""
 
     codes: np.ndarray
     plain: dict[int, np.ndarray]  # The columns that are not binned.
@@ -35,6 +38,7 @@ class Coding:
     bounds: np.ndarray  # The least value of each bin.
     values: np.ndarray
     searched: np.ndarray
+    binned: frozenset[int] = frozenset()  # The inputs whose bins may hold several values.
 
     @staticmethod
     def of(schema: Schema, sketches: Mapping[int, Sketch], edges: Mapping[int, Edges]) -> "Coding":
@@ -45,7 +49,7 @@ class Coding:
             exact = sketch.low if column.levels is None else np.arange(float(len(column.levels)))
             if j not in edges and (len(exact) > MOST_CODES or (sketch.shift and not column.levels)):
                 raise SplitwoodError(
-                    f"Column {column.name!r} has too many values to keep apart on partitions. "
+                    f"Column {column.name!r} has too many values to keep apart in bins. "
                     "Group them, make it an interval input, or leave it out."
                 )
             exact = exact if len(exact) else np.zeros(1)
@@ -54,20 +58,49 @@ class Coding:
             table = np.array([np.append(-np.inf, cuts), own.values, own.searched])
             tables.append(np.column_stack([table, np.full(3, np.nan)]))
         offsets = np.cumsum([table.shape[1] for table in tables])
-        return Coding(
-            np.array([*sketches], np.int32), offsets, *np.ascontiguousarray(np.hstack(tables))
-        )
+        bounds, values, searched = np.ascontiguousarray(np.hstack(tables))
+        inputs = np.array([*sketches], np.int32)
+        return Coding(inputs, offsets, bounds, values, searched, frozenset(edges))
 
     def encode(self, table: Table, rows: np.ndarray | slice) -> Cells:
-        plain = {j: dense(c)[rows] for j, c in enumerate(table.columns) if c is not None}
-        columns = [plain.pop(j) for j in self.inputs.tolist()]
-        codes = np.empty((len(np.empty(table.n_rows, bool)[rows]), len(columns)), np.uint16)
-        for start in range(0, len(codes), ROWS_IN_CACHE):
-            some = slice(start, start + ROWS_IN_CACHE)
-            for i, values in enumerate(columns):
-                bounds = self.bounds[self.offsets[i] : self.offsets[i + 1] - 1]
-                find_bins(values[some], bounds, codes[some, i])
-        return Cells(codes, {j: values.astype(float) for j, values in plain.items()})
+        others = set(range(len(table.columns))) - set(self.inputs.tolist())
+        plain = {
+            j: dense(c)[rows].astype(float) for j in others if (c := table.columns[j]) is not None
+        }
+        return Cells(self.codes_of(table, Workers())[rows], plain)
+
+    def codes_of(self, table: Table, workers: Workers) -> np.ndarray:
+        """By row and input."""
+        codes = np.empty((table.n_rows, len(self.inputs)), np.uint16)
+
+        def fill(start: int) -> None:
+            some = slice(start, min(start + ROWS_IN_CACHE, table.n_rows))
+            for i, j in enumerate(self.inputs.tolist()):
+                cells: Any = table.columns[j]
+                is_sparse = isinstance(cells, Sparse)
+                values = cells_at(cells, np.arange(start, some.stop)) if is_sparse else cells[some]
+                find_bins(values, self.bounds[self.span(i)][:-1], codes[some, i])
+
+        workers.map(fill, range(0, table.n_rows, ROWS_IN_CACHE))
+        return codes
+
+    def span(self, i: int) -> slice:
+        """The bins of the input at this position in `inputs`."""
+        return slice(self.offsets[i], self.offsets[i + 1])
+
+
+@singledispatch
+def in_codes(data: Sample, binning: Binning, workers: Workers) -> tuple[Coding, Any, Workers]:
+    """The bins, each row's codes, and the threads that may work on those. Rows that lie elsewhere
+    register their own."""
+    if (n_cells := data.table.n_rows * len(data.table.inputs)) > MOST_CELLS:
+        raise SplitwoodError(
+            f"The table has {n_cells:,} cells, zeros included, and this method's limit is "
+            f"{MOST_CELLS:,}. Keep fewer inputs, or fit a single tree."
+        )
+    sketches = sketches_of(data, workers)
+    coding = Coding.of(data.schema, sketches, binning.edges(data.schema, sketches))
+    return coding, coding.codes_of(data.table, workers), workers
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The loops over a partition's rows, whose inputs are held as the numbers of their bins.
+"""The loops over rows whose inputs are held as the numbers of their bins.
 
 `codes` has a row for each row. An input's bins take the places from its offset on, with one more
 for missing values. A histogram is the ascending keys of its cells that hold rows, and their sums.

@@ -1,0 +1,16 @@
+import numpy as np
+
+def members(
+    codes: np.ndarray, offsets: np.ndarray, columns: np.ndarray, masks: np.ndarray
+) -> np.ndarray: ...
+def scores(bits: np.ndarray, amounts: np.ndarray) -> np.ndarray: ...
+def totals(bits: np.ndarray, figures: np.ndarray, n_terms: int) -> np.ndarray: ...
+def overlaps(bits: np.ndarray, weight: np.ndarray, n_terms: int) -> np.ndarray: ...
+def histograms(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    bits: np.ndarray,
+    figures: np.ndarray,
+    n_terms: int,
+) -> np.ndarray: ...

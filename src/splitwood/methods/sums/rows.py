@@ -1,0 +1,156 @@
+"""What the fit of a sum asks of its rows. Each answer adds up, so the rows may be anywhere."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from splitwood.data.dataset import Dataset, Sample
+from splitwood.data.dependence import Correlations, Dependence, errors_from_mean
+from splitwood.grow.rows.bins import Coding
+from splitwood.methods.sums import _terms
+from splitwood.methods.sums.terms import Sets, Side, Term, as_sums_of_terms
+from splitwood.targets.links import Link
+from splitwood.tolerances import TINY
+from splitwood.workers import Workers
+
+ROWS_A_BLOCK = 2**15  # It is the same for any number of threads, and so are the sums.
+MOST_GROUPS = 2**13  # Of more, those with the lowest keys stand for all.
+
+
+class Block(NamedTuple):
+    codes: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    more: list[np.ndarray]  # Any further columns.
+
+
+class Moments(NamedTuple):
+    """By term, after all rows."""
+
+    gradient: np.ndarray
+    curvature: np.ndarray  # By pair of terms.
+    scatter: np.ndarray  # The variance of the gradient, as the residuals show it.
+    expected_scatter: float  # That of all rows, as the likelihood expects it.
+
+
+@dataclass
+class Rows:
+    data: Dataset
+    coding: Coding
+    codes: Any  # By row: the bin of each input.
+    workers: Workers
+
+    def __post_init__(self) -> None:
+        self.link, self.dependence = self.data.target.objective.link, self.data.dependence
+        self.correlations, self.groups = Correlations(0, 0), np.zeros(0)
+        if self.dependence:
+            self.correlations = self.dependence.correlations(self.data, errors_from_mean(self.data))
+        if self.dependence.keys is not None:
+            self.groups = self.dependence.sampled_groups(self.data)[:MOST_GROUPS]
+
+    def _add_up(self, job: Callable[[Block], np.ndarray], *columns: Any) -> np.ndarray:
+        self.workers.advance()
+        return self.data.add_up(partial(_in_blocks, job, self.workers), self.codes, *columns)
+
+    def amounts(self, sets: Sequence[Sequence[Side]], class_weight: np.ndarray) -> np.ndarray:
+        """By set of rows: their weight, then their outcomes and base under the priors."""
+        return self._add_up(partial(_amounts, self.link, Sets(self.coding, sets), class_weight))
+
+    def moments(self, terms: Sequence[Term], amounts: np.ndarray) -> Moments:
+        """Terms beyond the `amounts` have none yet."""
+        unit = partial(Dependence(self.dependence.lightest).unit, correlations=self.correlations)
+        job = partial(_moments, self.link, Sets.of_terms(self.coding, terms), amounts, unit)
+        sums = self._add_up(job, *([self.dependence.load] if self.dependence else []))
+        lower = sums[:, 3:]
+        return Moments(sums[:, 0], lower + np.tril(lower, -1).T, sums[:, 1], sums[0, 2])
+
+    def histograms(
+        self, terms: Sequence[Term], amounts: np.ndarray, n_sets: int, columns: np.ndarray
+    ) -> np.ndarray:
+        """The curvature and gradient by bin of the columns, for all rows and the first terms."""
+        sets = Sets.of_terms(self.coding, terms)
+        return self._add_up(partial(_histograms, self.link, sets, amounts, n_sets, columns))
+
+    def scores(self, terms: Sequence[Term], amounts: np.ndarray) -> Any:
+        sets = Sets.of_terms(self.coding, terms)
+        return self.data.by_row(partial(_scores, sets, amounts), self.codes)
+
+    def estimate_correlations(self, terms: Sequence[Term], amounts: np.ndarray) -> None:
+        """Rows that are alike because of their inputs are no less independent for that."""
+        if self.dependence:
+            errors = self.data.by_row(partial(_errors, self.link), self.scores(terms, amounts))
+            rows = replace(self.data, y=errors)
+            self.correlations = self.dependence.correlations(rows, lambda part: part.y[part.rows])
+
+    def group_effects(self, terms: Sequence[Term]) -> Any:
+        """By term, the factor by which groups raise its variance, as in `effective_rows`."""
+        if not self.correlations.of_groups:
+            return 1
+        job = partial(_by_group, Sets.of_terms(self.coding, terms), self.groups)
+        weights = self._add_up(job, self.dependence.keys)
+        own, node = weights[:, 1:], weights @ as_sums_of_terms([t.node for t in terms], terms).T
+        share = own.sum(axis=0) / node.sum(axis=0).clip(TINY)
+        together = ((own - share * node) ** 2).sum(axis=0)
+        size = together / (own.sum(axis=0) * (1 - share)).clip(TINY) / self.data.unit
+        return 1 + self.correlations.of_groups * (size - 1).clip(0)
+
+
+def _in_blocks(
+    job: Callable[[Block], np.ndarray], workers: Workers, rows: Sample, *columns: np.ndarray
+) -> np.ndarray:
+    def run(start: int) -> np.ndarray:
+        own = slice(start, start + ROWS_A_BLOCK)
+        codes, *more = (column[own] for column in columns)
+        return job(Block(codes, rows.y[own], rows.weight[own], more))
+
+    return reduce(np.add, workers.map(run, range(0, len(rows.y), ROWS_A_BLOCK)))
+
+
+def _amounts(link: Link, sets: Sets, class_weight: np.ndarray, block: Block) -> np.ndarray:
+    weight = (
+        block.weight * class_weight.take(block.y, mode="clip")
+        if len(class_weight)
+        else block.weight
+    )
+    figures = [block.weight, *(weight * own for own in link.amounts(block.y))]
+    return _terms.totals(sets.bits(block.codes), np.column_stack(figures), sets.n)
+
+
+def _moments(link: Link, sets: Sets, amounts: np.ndarray, unit: Any, block: Block) -> np.ndarray:
+    bits = sets.bits(block.codes)
+    gradient, curvature = link.slopes(block.y, _terms.scores(bits, amounts))
+    heavy = block.weight * unit(block.more[0]) if block.more else block.weight
+    figures = np.column_stack([block.weight * gradient, heavy * gradient**2, heavy * curvature])
+    overlaps = _terms.overlaps(bits, block.weight * curvature, sets.n)
+    return np.hstack([_terms.totals(bits, figures, sets.n), overlaps])
+
+
+def _histograms(
+    link: Link, sets: Sets, amounts: np.ndarray, n_sets: int, columns: np.ndarray, block: Block
+) -> np.ndarray:
+    bits = sets.bits(block.codes)
+    gradient, curvature = link.slopes(block.y, _terms.scores(bits, amounts))
+    figures = np.column_stack([block.weight * curvature, block.weight * gradient])
+    return _terms.histograms(block.codes, sets.offsets, columns, bits, figures, n_sets)
+
+
+def _scores(sets: Sets, amounts: np.ndarray, rows: Sample, codes: np.ndarray) -> np.ndarray:
+    return _terms.scores(sets.bits(codes), amounts)
+
+
+def _errors(link: Link, rows: Sample, scores: np.ndarray) -> np.ndarray:
+    return link.slopes(rows.y, scores)[0]
+
+
+def _by_group(sets: Sets, groups: np.ndarray, block: Block) -> np.ndarray:
+    """The weight in each of these groups and each set."""
+    from scipy.sparse import csr_array
+
+    own = np.flatnonzero((block.more[0] <= groups[-1]) & (block.weight > 0))
+    places = groups.searchsorted(block.more[0][own]), np.arange(len(own))
+    bits = sets.bits(block.codes[own]).astype("<u8").view(np.uint8)
+    is_in = np.unpackbits(bits, axis=1, count=sets.n, bitorder="little")
+    return csr_array((block.weight[own], places), (len(groups), len(own))) @ is_in

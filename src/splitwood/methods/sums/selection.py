@@ -1,0 +1,106 @@
+"""Which terms a sum keeps. As in the default tree, a split's evidence must exceed its cost.
+
+The evidence is judged beside all the other terms, on a quadratic approximation of the likelihood.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from splitwood.constants import LEAST_SUM_COST
+from splitwood.grow.worth.evidence import least_cost
+from splitwood.methods.sums.rows import Moments
+from splitwood.methods.sums.terms import Term, as_sums_of_terms
+
+
+def dispersions(
+    terms: Sequence[Term], moments: Moments, dispersion: float, ridge: float
+) -> np.ndarray:
+    """By term. A third of it is what its own rows show: then the quadratic evidence is close to the
+    likelihood ratio of a few rare events, and a few huge values are weak evidence."""
+    nodes = as_sums_of_terms([term.node for term in terms], terms)
+    weight, scatter = moments.curvature[0], moments.scatter
+    share = weight[1:] / np.maximum(nodes @ weight, ridge)
+    own = (1 - 2 * share) * scatter[1:] + share**2 * (nodes @ scatter)
+    return (2 * dispersion + (own + ridge * dispersion) / (weight[1:] * (1 - share) + ridge)) / 3
+
+
+@dataclass
+class Selection:
+    """Arrays have an entry for the baseline, and then one for each term."""
+
+    terms: Sequence[Term]
+    curvature: np.ndarray  # With the ridge.
+    pull: np.ndarray  # The best amounts of any terms solve `curvature @ amounts = pull`.
+    dispersion: np.ndarray
+    is_in: np.ndarray
+
+    def __post_init__(self) -> None:
+        place = {term: i for i, term in enumerate(self.terms, 1)}
+        self.parent = np.array([0, *(place.get(t.parent, 0) for t in self.terms)])  # type: ignore[arg-type]
+        self.cost = np.array([0, *(term.cost for term in self.terms)])
+        self.sign = np.array([0, *(term.sign for term in self.terms)])
+        # Swept on the terms that are in, the last column has their amounts.
+        self.table = np.column_stack([self.curvature, self.pull])
+        own, rest = np.flatnonzero(self.is_in), np.flatnonzero(~self.is_in)
+        inverse = np.linalg.inv(self.curvature[np.ix_(own, own)])
+        solved = inverse @ self.table[own]
+        self.table -= self.curvature[:, own] @ solved
+        self.table[own], self.table[np.ix_(rest, own)] = solved, solved[:, rest].T
+        self.table[np.ix_(own, own)] = -inverse
+
+    @property
+    def amounts(self) -> np.ndarray:
+        return self.table[self.is_in, -1]
+
+    @property
+    def precision(self) -> np.ndarray:
+        """The curvature along each term, when the others that are in may move too."""
+        diagonal = np.maximum(np.abs(self.table.diagonal()), np.finfo(float).tiny)
+        return np.where(self.is_in, 1 / diagonal, diagonal)
+
+    @property
+    def evidence(self) -> np.ndarray:
+        last, diagonal = self.table[:, -1], np.abs(self.table.diagonal())
+        return last**2 / diagonal.clip(np.finfo(float).tiny) / 2 / self.dispersion
+
+    def costs(self, evidence: np.ndarray) -> np.ndarray:
+        """The order of k terms is immaterial, so the k-th of its kind costs log k less."""
+        is_deep, is_found = self.parent > 0, self.is_in & (self.cost > 0)
+        n_alike = np.bincount(is_deep[is_found], minlength=2)[is_deep.astype(int)] + ~self.is_in
+        least = max(least_cost(evidence[is_found].max(initial=0)), LEAST_SUM_COST)
+        return np.maximum(self.cost - np.log(n_alike.clip(1)), least)
+
+    def flip(self, i: int) -> None:
+        """Put a term in or take it out, by the sweep operator."""
+        table, sign = self.table, -1 if self.is_in[i] else 1
+        pivot, line = table[i, i], table[i].copy()
+        table -= np.outer(line[:-1], line / pivot)
+        table[i] = sign * line / pivot
+        table[:, i], table[i, i] = table[i, :-1], -1 / pivot
+        self.is_in[i] = sign > 0
+
+    def improve(self, most: int) -> float:
+        """Stepwise selection, with at most so many terms found. Returns the nats that it gained.
+
+        A term that has left does not come back, so the steps end.
+        """
+        gained, is_new = 0.0, ~self.is_in
+        while True:
+            evidence = self.evidence
+            # Rounded, so that the order of a sum decides no tie.
+            net = (evidence - self.costs(evidence)).astype(np.float32)
+            is_reversed = self.sign * self.table[:, -1] < 0
+            has_child = np.bincount(self.parent[self.is_in], minlength=len(net)) > 0
+            held = np.where(self.is_in & ~has_child & (self.cost > 0), net, np.inf)
+            held[self.is_in & is_reversed] = -np.inf
+            offered = np.where(is_new & self.is_in[self.parent] & ~is_reversed, net, -np.inf)
+            if held.min() < 0 or np.count_nonzero(self.cost[self.is_in]) > most:
+                self.flip(i := int(held.argmin()))
+                gained -= net[i]
+            elif offered.max() > 0:
+                self.flip(i := int(offered.argmax()))
+                gained, is_new[i] = gained + net[i], False
+            else:
+                return gained
