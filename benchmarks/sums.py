@@ -77,6 +77,7 @@ def _steps(X):
 
 TRUTHS = {
     "noise": lambda X: np.zeros(len(X)),
+    "one weak step": lambda X: 0.6 * (X[:, 0] > 0.5),
     "four steps": _steps,
     "four slopes": lambda X: X[:, :4] @ [2.4, 1.8, -1.2, 1.2] - 1,
     "steps and an interaction": lambda X: _steps(X) + 1.5 * (X[:, 0] > 0.5) * (X[:, 4] > 0.6),

@@ -38,3 +38,7 @@ RIDGE = 1.5
 
 # No split of a sum costs less than a parameter does in AIC.
 LEAST_SUM_COST = 1
+
+# Before the rows are seen, this is the chance that a further step of an input goes the way of its
+# other steps.
+SAME_WAY = 0.8

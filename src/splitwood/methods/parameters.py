@@ -125,7 +125,7 @@ class Sum(Parameters):
     max_depth: o.SumDepth = 3
     monotone: o.Monotone = None
     cuts: o.Cuts = None
-    n_bins: o.SumBins = 128
+    n_bins: o.SumBins = 50
 
 
 @with_options

@@ -53,7 +53,7 @@ def card_table(result: Result) -> Columns:
         return {}
     return from_rows(
         {
-            "input": line.inputs(result) or None,
+            "input": line.inputs(result) or "baseline",
             "band": line.text(result, in_full=True),
             "rows": line.rows,
             result.target.checks.rate_name: line.observed if line.rows else np.nan,

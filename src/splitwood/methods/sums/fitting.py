@@ -15,7 +15,7 @@ MOST_ROUNDS = 30  # At each depth.
 MOST_STEPS = 50
 LONGEST_STEP = 2  # On a log scale, a longer Newton step overshoots.
 ROUGH, FINE = 0.3, 0.003  # After a step so short, the amounts will do for searching, or for good.
-LEAST_PROGRESS = 0.002  # A round that adds less than this share of the evidence is the last.
+LEAST_PROGRESS = 0.02  # A round that adds less than this share of the evidence is the last.
 
 
 class Fit:
@@ -23,6 +23,7 @@ class Fit:
 
     def __init__(self, rows: Rows, given: list[Term], after_step: Callable[["Fit"], None]) -> None:
         self.rows, self.terms, self.after_step = rows, given, after_step
+        self.gained = 0.0  # By the splits so far, in nats.
         _, amount, base = rows.amounts([()], np.zeros(0))[0]
         self.amounts = np.append(rows.link.score_of(amount / base), np.zeros(len(given)))
         start = rows.moments([], self.amounts[:1])
@@ -79,20 +80,25 @@ class Fit:
         for _ in range(MOST_ROUNDS):
             at = self.terms, self.amounts, depth, self.dispersion, self.ridge
             selection = self._selection(proposer.propose(*at))
-            gained = selection.improve(most)
+            # As a tree's first split must, the first splits must show that the inputs say anything.
+            surplus = (selection.evidence - selection.cost)[~selection.is_in].clip(0).sum()
+            if surplus < DOUBT and not any(term.cost for term in self.terms):
+                return
+            before = selection.fit
+            selection.improve(most)
+            self.gained += (gained := selection.fit - before)
             if self._step(selection) > ROUGH:
                 self.settle(ROUGH)
-            if gained <= LEAST_PROGRESS * selection.evidence[selection.is_in][1:].sum():
+            if gained <= LEAST_PROGRESS * self.gained:
                 return
 
     def finish(self, most: int) -> None:
-        """Shrink each amount by its split's strength, as the default tree does. All the splits that
-        were found must go unless they are beyond doubt together."""
+        """Shrink each amount by its split's strength, as the default tree does."""
         while True:
             selection = self._selection([])
             evidence, is_found = selection.evidence, selection.cost > 0
             cost = selection.costs(evidence)
-            selection.improve(most if (evidence - cost)[is_found].sum() > DOUBT else 0)
+            selection.improve(most)
             if selection.is_in.all():
                 odds = np.where(is_found, (evidence / cost).clip(1) ** FIRMNESS, np.inf)
                 selection = self.settle(FINE, (selection.precision / odds)[1:])

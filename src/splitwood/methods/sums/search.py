@@ -134,5 +134,5 @@ class Proposer:
             return Term(nodes[record["node"]], side, float(record["cost"]))
         above = int(np.argmax(branch[:-1] != branch[0]))
         cut = coding.bounds[span][above] if record["input"] in coding.binned else points[0]
-        sign = self.signs.get(int(record["input"]), 0) * (1 if side.bins[above] else -1)
+        sign = self.signs.get(int(record["input"]), 0)
         return Term(nodes[record["node"]], side._replace(cut=cut), float(record["cost"]), sign)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from splitwood.constants import LEAST_SUM_COST
+from splitwood.constants import LEAST_SUM_COST, SAME_WAY
 from splitwood.grow.worth.evidence import least_cost
 from splitwood.methods.sums.rows import Moments
 from splitwood.methods.sums.terms import Term, as_sums_of_terms
@@ -40,7 +40,9 @@ class Selection:
         place = {term: i for i, term in enumerate(self.terms, 1)}
         self.parent = np.array([0, *(place.get(t.parent, 0) for t in self.terms)])  # type: ignore[arg-type]
         self.cost = np.array([0, *(term.cost for term in self.terms)])
-        self.sign = np.array([0, *(term.sign for term in self.terms)])
+        self.column = np.array([0, *(term.side.column for term in self.terms)])
+        self.rise = np.array([0, *(term.rise for term in self.terms)])
+        self.sign = self.rise * [0, *(term.monotone for term in self.terms)]
         # Swept on the terms that are in, the last column has their amounts.
         self.table = np.column_stack([self.curvature, self.pull])
         own, rest = np.flatnonzero(self.is_in), np.flatnonzero(~self.is_in)
@@ -66,11 +68,15 @@ class Selection:
         return last**2 / diagonal.clip(np.finfo(float).tiny) / 2 / self.dispersion
 
     def costs(self, evidence: np.ndarray) -> np.ndarray:
-        """The order of k terms is immaterial, so the k-th of its kind costs log k less."""
+        """The order of k terms is immaterial, so the k-th of its kind costs log k less. A step
+        that continues its input's trend is likelier than one that turns it."""
         is_deep, is_found = self.parent > 0, self.is_in & (self.cost > 0)
         n_alike = np.bincount(is_deep[is_found], minlength=2)[is_deep.astype(int)] + ~self.is_in
         least = max(least_cost(evidence[is_found].max(initial=0)), LEAST_SUM_COST)
-        return np.maximum(self.cost - np.log(n_alike.clip(1)), least)
+        slope = self.rise * np.sign(self.table[:, -1])
+        trend = np.bincount(self.column, own := slope * evidence * self.is_in)[self.column] - own
+        chance = np.take([0.5, SAME_WAY, 1 - SAME_WAY], np.sign(slope * trend.round(6)).astype(int))
+        return np.maximum(self.cost - np.log(2 * chance * n_alike.clip(1)), least)
 
     def flip(self, i: int) -> None:
         """Put a term in or take it out, by the sweep operator."""
@@ -81,12 +87,17 @@ class Selection:
         table[:, i], table[i, i] = table[i, :-1], -1 / pivot
         self.is_in[i] = sign > 0
 
-    def improve(self, most: int) -> float:
-        """Stepwise selection, with at most so many terms found. Returns the nats that it gained.
+    @property
+    def fit(self) -> float:
+        """The log likelihood of the terms that are in, apart from a constant."""
+        return float(self.pull[self.is_in] @ self.amounts / 2 / self.dispersion[0])
+
+    def improve(self, most: int) -> None:
+        """Stepwise selection, with at most so many terms found.
 
         A term that has left does not come back, so the steps end.
         """
-        gained, is_new = 0.0, ~self.is_in
+        is_new = ~self.is_in
         while True:
             evidence = self.evidence
             # Rounded, so that the order of a sum decides no tie.
@@ -97,10 +108,9 @@ class Selection:
             held[self.is_in & is_reversed] = -np.inf
             offered = np.where(is_new & self.is_in[self.parent] & ~is_reversed, net, -np.inf)
             if held.min() < 0 or np.count_nonzero(self.cost[self.is_in]) > most:
-                self.flip(i := int(held.argmin()))
-                gained -= net[i]
+                self.flip(int(held.argmin()))
             elif offered.max() > 0:
                 self.flip(i := int(offered.argmax()))
-                gained, is_new[i] = gained + net[i], False
+                is_new[i] = False
             else:
-                return gained
+                return

@@ -43,7 +43,12 @@ class Term:
     node: Node  # The one that it splits. Below the root, the term is an interaction.
     side: Side
     cost: float  # Of finding it, in nats; zero if it was given by hand.
-    sign: int = 0  # That which its amount must have, if any.
+    monotone: int = 0  # 1 if the prediction may only rise across the cut, and -1 if only fall.
+
+    @property
+    def rise(self) -> int:
+        """For a band's cut, 1 if the amount goes to the values above it, and else -1."""
+        return 0 if self.parent or np.isnan(self.side.cut) else 1 - 2 * int(self.side.bins[0])
 
     @property
     def sides(self) -> tuple[Side, ...]:
