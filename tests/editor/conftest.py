@@ -16,9 +16,9 @@ class Client:
     def __init__(self, app):
         self.app, self.session, self.editor = app, app.api.session, app.api.editor
 
-    def send(self, path, body=None, **headers):
+    def send(self, path, body=None, secret=None, **headers):
         connection = HTTPConnection(self.app.host)
-        headers = {"Cookie": f"{self.app.cookie}={self.app.secret}"} | headers
+        path += f"?secret={self.app.secret if secret is None else secret}"
         connection.request("GET" if body is None else "POST", path, body, headers)
         response = connection.getresponse()
         response.text = response.read().decode()

@@ -34,25 +34,29 @@ def client(served, root, credit):
 def test_only_the_editors_own_page_is_answered(client):
     app, edit = client.app, json.dumps({"revision": 0, "step": SPLIT})
     for headers in [
-        {"Cookie": ""},
-        {"Cookie": f"{app.cookie}=wrong"},
-        {"Cookie": f"{app.cookie}=é"},
-        {"Host": "example.org"},
-        {"Host": app.host.replace("127.0.0.1", "example.org")},
+        {"secret": ""},
+        {"secret": "wrong"},
+        {"secret": "%C3%A9"},
+        {"secret": "", "Host": "example.org", "Origin": "http://example.org"},
         {"Origin": "http://example.org"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
+        {"Origin": f"http://{app.host}", "Sec-Fetch-Site": "same-site"},
+        {"Origin": "http://example.org", "X-Forwarded-Host": "hub.example.org"},
     ]:
         for path, body in ("/", None), ("/api/apply", edit), ("/absent", None):
             assert client.send(path, body, **headers).status == 403
-    assert client.send("/?secret=wrong", Cookie="").status == 403
-    assert client.editor.position == 0
-    page = client.send(f"/?secret={app.secret}", Cookie="")
-    cookie = page.getheader("Set-Cookie")
-    assert page.status == 200 and "HttpOnly" in cookie and "SameSite=strict" in cookie
-    assert "default-src 'none'" in page.getheader("Content-Security-Policy")
-    own = {"Cookie": cookie.split(";")[0], "Origin": f"http://{app.host}"}
-    assert client.send("/api/apply", edit, **own).status == 200
+    assert client.session.position == 0
+    assert "default-src 'none'" in client.send("/").getheader("Content-Security-Policy")
+    for headers in [
+        {"Origin": f"http://{app.host}"},
+        {"Origin": "http://localhost:9000", "Host": "localhost:9000"},
+        {"Origin": "https://hub.example.org", "X-Forwarded-Host": "hub.example.org, inner"},
+        {"Origin": "https://hub.example.org", "Sec-Fetch-Site": "same-origin"},
+    ]:
+        for prefix in "", "/user/api/proxy/8000":
+            assert "<title>" in client.send(f"{prefix}/", **headers).text
+            assert client.send(f"{prefix}/api/state", "{}", **headers).status == 200
 
 
 def test_bad_requests_are_refused_and_change_nothing(client):
@@ -95,19 +99,6 @@ def test_a_new_server_resumes_the_steps_the_locks_and_what_was_undone(client, se
     assert again.session.path.with_name("replayed.json").read_text() == again.ask(
         "file", what="model"
     )
-
-
-def test_edits_of_another_tree_are_not_overwritten(client, served, root, credit):
-    other = root.split(1, "Job", *credit)
-    client.apply(**SPLIT)
-    with pytest.raises(SplitwoodError, match="unsaved edits"):
-        served(other, *credit)
-    client.ask("save")
-    with pytest.raises(SplitwoodError, match="give it as the model"):
-        served(other, *credit)
-    client.session.path.write_text('{"start": ')
-    with pytest.raises(SplitwoodError, match="cannot be replayed"):
-        served(root, *credit)
 
 
 def test_an_edit_that_cannot_be_written_down_is_taken_back(served, root, credit, tmp_path):
@@ -237,7 +228,7 @@ def test_the_command_starts_from_a_model_and_names_mistakes(
 
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for line, reason in [
-            ("all.csv --model all.json --out all.json", "also an input"),
+            ("all.csv --model all.json --out all.csv", "also an input"),
             ("first.csv --model all.json --out m.json", "not the rows"),
             ("all.csv --model all.json --max-depth 2 --out m.json", "does not go with --model"),
             ("all.csv --model all.json --target Job --out m.json", "predicts 'Status'"),

@@ -8,17 +8,21 @@ import click
 from click.core import ParameterSource
 
 from splitwood.atomic import check_output
-from splitwood.cli.flags import Flags, flag_of, method_flags, read_options
+from splitwood.cli.flags import Flags, file_flags, flag_of, method_flags, read_options
 from splitwood.cli.help import Command, flag
 from splitwood.cli.inputs import column_name, read_column, read_problem, read_rows, training_flags
 from splitwood.cli.outputs import check_outputs
 from splitwood.cli.terminal import progress_bar, say
 from splitwood.data.files import open_table
 from splitwood.editor.editor import Editor
+from splitwood.editor.journal import journal_of
+from splitwood.editor.replay import first_model
+from splitwood.editor.session import Session, go_on, journal_that_saved
 from splitwood.errors import SplitwoodError
 from splitwood.methods.option import Group
-from splitwood.model import load
+from splitwood.model import Model, load
 from splitwood.model.editor_start import fit_editor
+from splitwood.model.file import decode_model
 from splitwood.model.fitting import read_validation
 
 if TYPE_CHECKING:
@@ -26,6 +30,12 @@ if TYPE_CHECKING:
 
 FILES = ("data", "model", "validation", "costs", "decisions")
 OF_THE_PAGE = ("out", "port", "browser")
+OF_THE_ROWS = (
+    "weight",
+    "group",
+    "validation",
+    *(p.name for p in file_flags(click.Command("")).params),
+)
 
 
 @click.command(
@@ -55,20 +65,23 @@ OF_THE_PAGE = ("out", "port", "browser")
 def edit(context: click.Context, /, **flags: Any) -> None:
     """Edit a tree of DATA on a page that only this machine can reach.
 
-    Every edit is kept beside --out, and the same command resumes them.
+    Every edit is kept beside --out, and the same command resumes them. To go on with a saved
+    tree, give it as both --model and --out.
     """
     from splitwood.editor.rows import Originals, cells_of_file
     from splitwood.editor.server import serve
-    from splitwood.editor.session import Session, journal_of
 
-    inputs = [flags[name] for name in FILES]
+    inputs = [flags[name] for name in FILES if name != "model"]  # It may be saved over.
     check_outputs(flags, inputs)
-    check_output(journal_of(flags["out"]), inputs)
+    check_output(journal_of(flags["out"]), [*inputs, flags["model"]])
     editor, source = _start(context)
+    flags = context.params
     training = validation = cells_of_file(source.originals)
     if flags["validation"]:
         validation = cells_of_file(open_table(flags["validation"], read_options(flags)).originals)
-    session = Session(editor, Originals(training, validation), flags["out"], _arguments(context))
+    options = {name: _full(name, flags[name]) for name in OF_THE_ROWS if name in _given(context)}
+    originals = Originals(training, validation)
+    session = Session(editor, originals, flags["out"], _arguments(context), options)
     for note in session.notes:
         say(f"note: {note}")
 
@@ -79,21 +92,28 @@ def edit(context: click.Context, /, **flags: Any) -> None:
     try:
         serve(session, flags["port"], flags["browser"], tell)
     finally:
-        if session.journal.is_saved:
+        if session.is_saved:
             say(f"Saved {flags['out']}.")
-        elif editor.position:
+        elif session.position:
             say(f"The edits are not yet saved in {flags['out']}. The same command resumes them.")
 
 
-def editor_for(arguments: Sequence[str]) -> Editor:
-    """The editor with which `splitwood edit` starts, given these arguments and no `--out`."""
-    return _start(edit.make_context("edit", [*arguments, "--out", ""]))[0]
+def editor_for(arguments: Sequence[str], start: str | None = None) -> Editor:
+    """The editor with which `splitwood edit` starts, given these arguments and no `--out`.
+
+    A replay script gives its `start`, and nothing is then fitted or loaded.
+    """
+    context = edit.make_context("edit", [*arguments, "--out", ""])
+    if start is None:
+        return _start(context)[0]
+    model = Model(decode_model(first_model(start), "in the script"))
+    return _editor_of(model, context.params)[0]
 
 
 def _start(context: click.Context) -> tuple[Editor, "Source"]:
     flags = context.params
     if flags["model"]:
-        return _from_model(flags, _given(context))
+        return _from_model(context)
     with progress_bar("Fitting") as progress:
         problem = read_problem(flags)
         method = problem.method(flags["method"], flags)
@@ -104,14 +124,27 @@ def _start(context: click.Context) -> tuple[Editor, "Source"]:
         return fit_editor(method, data, validation, flags["bare"], progress), problem.source
 
 
-def _from_model(flags: Flags, given: list[click.Parameter]) -> tuple[Editor, "Source"]:
+def _from_model(context: click.Context) -> tuple[Editor, "Source"]:
+    flags, given = context.params, _given(context)
     of_fitting = {p.name for p in method_flags(click.Command("")).params} | {"bare"}
     of_fitting |= {"task", "exposure", "observed", "drop", "nominal", "interval", "ordinal"}
-    for name in sorted(of_fitting.intersection(p.name for p in given)):
+    for name in sorted(of_fitting.intersection(given)):
         raise SplitwoodError(
             f"{flag_of(name)} does not go with --model, which keeps its own options."
         )
-    model, source = load(flags["model"]), open_table(flags["data"], read_options(flags))
+    model, journal = load(flags["model"]), journal_that_saved(flags["model"])
+    for name, value in journal.options.items() if journal else ():
+        if name in OF_THE_ROWS and name not in given:
+            flags[name] = tuple(value) if isinstance(value, list) else value
+            context.set_parameter_source(name, ParameterSource.COMMANDLINE)
+    editor, source = _editor_of(model, flags)
+    if journal:
+        go_on(editor, journal)
+    return editor, source
+
+
+def _editor_of(model: Model, flags: Flags) -> tuple[Editor, "Source"]:
+    source = open_table(flags["data"], read_options(flags))
     target = model.schema.target.name
     if flags["target"] and column_name(source, flags["target"]) != column_name(source, target):
         raise SplitwoodError(f"{flags['model']} predicts {target!r}, not {flags['target']!r}.")
@@ -124,23 +157,24 @@ def _from_model(flags: Flags, given: list[click.Parameter]) -> tuple[Editor, "So
     return model.editor(*rows, **held_out, hold_out=True, groups=groups), source
 
 
-def _given(context: click.Context) -> list[click.Parameter]:
-    typed = ParameterSource.COMMANDLINE
-    return [
-        p for p in context.command.params if context.get_parameter_source(p.name or "") is typed
-    ]
+def _given(context: click.Context) -> dict[str, click.Parameter]:
+    every, typed = {p.name or "": p for p in context.command.params}, ParameterSource.COMMANDLINE
+    return {name: p for name, p in every.items() if context.get_parameter_source(name) is typed}
+
+
+def _full(name: str | None, value: Any) -> Any:
+    return str(Path(value).absolute()) if name in FILES and Path(value).exists() else value
 
 
 def _arguments(context: click.Context) -> list[str]:
     """Those that say where editing starts, with the files' full paths."""
     words = []
-    for parameter in _given(context):
-        name, given = parameter.name, context.params[parameter.name or ""]
+    for name, parameter in _given(context).items():
+        given = context.params[name]
         if name in OF_THE_PAGE:
             continue
         for value in given if isinstance(given, tuple) else [given]:
-            if name in FILES and Path(value).exists():
-                value = str(Path(value).absolute())
+            value = _full(name, value)
             if isinstance(value, bool):
                 words.append((parameter.opts if value else parameter.secondary_opts)[0])
             else:

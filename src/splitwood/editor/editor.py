@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from msgspec import structs
@@ -41,6 +41,28 @@ class State:
     evaluations: list[Evaluation] = field(default_factory=list)  # Filled when first wanted.
 
 
+class Source(Protocol):
+    """What an editor was opened on, with the means to store its trees and to open them again."""
+
+    @property
+    def given(self) -> Result: ...
+
+    @property
+    def digest(self) -> str:
+        """Of the rows, before any are held out."""
+
+    def held_out(self, editor: "Editor") -> np.ndarray:
+        """For each row, the most weight that it has in the editor's validation."""
+
+    def parted(self, result: Result, held_out: np.ndarray) -> tuple[Workbench, Sample | None]: ...
+
+    def opened(self, result: Result) -> "Editor": ...
+
+    def encode(self, result: Result) -> bytes: ...
+
+    def decode(self, content: bytes, path: Any = None) -> Result: ...
+
+
 class Editor(Generic[Model]):
     """Holds the encoded rows, their sorted inputs, any validation rows, and every step.
 
@@ -51,15 +73,19 @@ class Editor(Generic[Model]):
     def __init__(
         self,
         as_model: Callable[[Result], Model],
+        source: Source,
         result: Result,
         bench: Workbench,
         validation: Sample | None = None,
         notes: tuple[str, ...] = (),
     ) -> None:
-        self._as_model = as_model
+        self._as_model, self.source = as_model, source
         self.bench, self.validation, self.notes = bench, validation, notes
-        self.states, self.position = [State(result)], 0
-        self.last_id = max(result.last_id, int(result.tree.ids.max()))
+        self.begin(State(result))
+
+    def begin(self, state: State) -> None:
+        self.states, self.position = [state], 0
+        self.last_id = max(state.result.last_id, int(state.result.tree.ids.max()))
 
     @property
     def state(self) -> State:
@@ -86,6 +112,7 @@ class Editor(Generic[Model]):
             outcomes=result.outcomes | {role: own.thinned() for role, own in outcomes.items()},
             usage=usage(tree, rows) if method_of(result).reports_usage else {},
             profile=profile,
+            seen=result.seen or self.source.given.seen,
         )
         return self._as_model(finished)
 
@@ -126,10 +153,10 @@ class Editor(Generic[Model]):
 
         A larger one can be chosen again, until the tree is changed in another way.
         """
-        largest, masks = self._subtrees(leaves)
-        if leaves < min(masks):
-            raise SplitwoodError(f"The smallest subtree on offer has {min(masks):,} leaves.")
-        chosen = masks[max(size for size in masks if size <= leaves)]
+        largest, by_size, sizes = self._subtrees(leaves)
+        if leaves < sizes[0]:
+            raise SplitwoodError(f"The smallest subtree on offer has {sizes[0]:,} leaves.")
+        (chosen,) = by_size.splitting([sizes[sizes <= leaves][-1]])
         return self._go(self._with(largest.pruned(chosen), Grown(largest)))
 
     def lock(self, node: int) -> Self:
@@ -177,8 +204,14 @@ class Editor(Generic[Model]):
         return state.evaluations
 
     def sequence(self, most: int = MOST_LISTED) -> list[Subtree]:
-        """The subtrees that `subtree` offers, with their losses."""
-        tree, masks = self._subtrees(most)
+        """The subtrees that `subtree` offers, with their losses.
+
+        Of more than `most` sizes, the larger ones are listed at growing intervals.
+        """
+        tree, by_size, sizes = self._subtrees()
+        if len(sizes) > most:
+            sparse = np.geomspace(len(sizes), most // 2 + 1, most - most // 2).round() - 1
+            sizes = sizes[np.union1d(np.arange(most // 2), sparse).astype(int)]
         sets = [tree.training_sums]
         if self.validation:
             sets.append(tree.target.objective.node_sums(tree.sum_rows(self.validation)))
@@ -186,23 +219,24 @@ class Editor(Generic[Model]):
         changes = [(loss[0], tree.change_by_split(loss)) for loss in losses]
         return [
             Subtree(size, *(float(root + by[mask].sum()) for root, by in changes))
-            for size, mask in masks.items()
+            for size, mask in zip(sizes.tolist(), by_size.splitting(sizes.tolist()), strict=True)
         ]
 
-    def _subtrees(self, most: int) -> tuple[Tree, dict[int, np.ndarray]]:
-        """The largest subtree, and the nodes that split in each size's best within the locks."""
+    def _subtrees(self, most: float = np.inf) -> tuple[Tree, BestBySize, np.ndarray]:
+        """The largest subtree, its best of each size within the locks, and those sizes."""
         now = self.result.tree
         tree = self.result.grown.tree if self.result.grown else now
         frozen_leaves = now.ids[now.is_leaf & under(now, self._locks(now))]
         tree = tree.pruned(~tree.is_leaf & ~np.isin(tree.ids, frozen_leaves))
         must_split = (tree.up(under(tree, self._locks(tree))) > 0) & ~tree.is_leaf
-        fewest = tree.pruned(must_split).n_leaves
+        most = int(min(max(most, tree.pruned(must_split).n_leaves), tree.n_leaves))
         loss = self.bench.recipe.measure.loss.per_row(tree, tree.training_sums)
         penalty = 2 * np.abs(loss).sum() + 1
-        by_size = BestBySize(tree, loss + penalty * must_split, min(max(most, fewest), len(tree)))
-        sizes = by_size.sizes.tolist()
-        masks = dict(zip(sizes, by_size.splitting(sizes), strict=True))
-        return tree, {size: mask for size, mask in masks.items() if mask[must_split].all()}
+        by_size = BestBySize(tree, loss + penalty * must_split, most)
+        if not must_split.any():
+            return tree, by_size, by_size.sizes
+        holds_locks = by_size.splitting(by_size.sizes.tolist())[:, must_split].all(axis=1)
+        return tree, by_size, by_size.sizes[holds_locks]
 
     def _outcomes(self, tree: Tree) -> dict[Role, Outcomes]:
         test = self.result.target.test
@@ -229,6 +263,10 @@ class Editor(Generic[Model]):
         for node in sorted(self.state.locked):
             if not np.isin(old.ids[under(old, old.node(node))], tree.ids).all():
                 raise SplitwoodError(f"That would prune the locked node {node}. Unlock it first.")
+            if _inputs_above(old, node) != _inputs_above(tree, node):
+                raise SplitwoodError(
+                    f"That would give the locked node {node} another rule. Unlock it first."
+                )
         return State(by_hand(self.result, tree, grown, self.last_id), self.state.locked)
 
     def _go(self, state: State) -> Self:
@@ -255,6 +293,10 @@ def by_hand(result: Result, tree: Tree, grown: Grown | None = None, last_id: int
         stability=None,
         last_id=max(last_id, int(tree.ids.max())),
     )
+
+
+def _inputs_above(tree: Tree, node: int) -> list[int]:
+    return tree.splits["input"][tree.first_split[tree.ancestors(tree.node(node))]].tolist()
 
 
 def _evaluated(outcomes: dict[Role, Outcomes]) -> list[Evaluation]:

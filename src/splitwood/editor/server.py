@@ -34,6 +34,7 @@ SCRIPTS = (
     "levels.js",
     "splitter.js",
     "sizes.js",
+    "tree.js",
     "panel.js",
     "page.js",
 )
@@ -51,8 +52,9 @@ class App:
     def __init__(self, session: Session, port: int) -> None:
         self.api, self.lock = Api(session), threading.Lock()
         self.host, self.secret = f"{HOST}:{port}", secrets.token_urlsafe(24)
-        self.cookie = f"splitwood-{port}"  # Browsers share cookies among a host's ports.
-        routes = [Route("/", self._page), Route("/api/{name}", self._ask, methods=["POST"])]
+        # A proxy may put any prefix before the path.
+        asking = Route("/{prefix:path}api/{name}", self._ask, methods=["POST"])
+        routes = [asking, Route("/{prefix:path}", self._page)]
         self._routes = Starlette(routes=routes)
 
     @property
@@ -64,10 +66,9 @@ class App:
         await (_refusal(403, fault) if fault else self._routes)(scope, receive, send)
 
     def _fault(self, request: Request) -> str | None:
-        own = f"http://{self.host}"
-        if request.headers.get("host") != self.host or request.headers.get("origin", own) != own:
-            return "The editor answers only its own page, at the address that it printed."
-        given = request.query_params.get("secret") or request.cookies.get(self.cookie, "")
+        if not _is_same_origin(request):
+            return "The editor answers only its own page."
+        given = request.query_params.get("secret", "")
         if not secrets.compare_digest(given.encode(errors="replace"), self.secret.encode()):
             return "Open the whole address that the editor printed when it last started."
         return None
@@ -78,13 +79,12 @@ class App:
 
         style = asset(TREE_STYLE) + own("editor.css")
         # A block keeps the editor's names from clashing with the report's.
-        parts = ['"use strict";', *map(asset, TREE_SCRIPTS), "{", *map(own, SCRIPTS), "}"]
+        parts = ['"use strict";', *map(asset, TREE_SCRIPTS), "{", asset("table.js")]
+        parts += [*map(own, SCRIPTS), "}"]
         script = "\n".join(parts)
         page = own("editor.html").replace("/*style*/", style).replace("/*script*/", script)
         policy = f"{security_policy(style, script)}; connect-src 'self'; frame-ancestors 'none'"
-        response = HTMLResponse(page, headers=HEADERS | {"Content-Security-Policy": policy})
-        response.set_cookie(self.cookie, self.secret, httponly=True, samesite="strict")
-        return response
+        return HTMLResponse(page, headers=HEADERS | {"Content-Security-Policy": policy})
 
     async def _ask(self, request: Request) -> Response:
         name, body = request.path_params["name"], bytearray()
@@ -114,6 +114,17 @@ class App:
         return Response(msgspec.json.encode(answer), 200, HEADERS, "application/json")
 
 
+def _is_same_origin(request: Request) -> bool:
+    """A proxy may change the host, so the browser's own word counts, if it gives one."""
+    headers = request.headers
+    if "origin" not in headers:
+        return True
+    if "sec-fetch-site" in headers:
+        return headers["sec-fetch-site"] == "same-origin"
+    hosts = headers.get("host"), headers.get("x-forwarded-host", "").split(",")[0].strip()
+    return headers["origin"].partition("://")[2] in filter(None, hosts)
+
+
 def _refusal(status: int, reason: str) -> Response:
     return PlainTextResponse(reason, status, HEADERS)
 
@@ -138,6 +149,8 @@ def running(session: Session, port: int = 0) -> Iterator[App]:
         finally:
             server.should_exit = True
             thread.join()
+            with app.lock:  # A step that is under way must end before the tree is read.
+                pass
 
 
 def serve(session: Session, port: int, browser: bool, tell: Callable[[str], None]) -> None:

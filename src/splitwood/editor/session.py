@@ -1,41 +1,44 @@
 """An editor whose every step is on disk before the page hears of it."""
 
-import hashlib
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
 from msgspec.structs import replace
 
 from splitwood.atomic import StrPath, check_output, write_text, writing
-from splitwood.editor.editor import Editor
+from splitwood.editor import replay, unversioned
+from splitwood.editor.editor import Editor, State
+from splitwood.editor.journal import (
+    VERSION,
+    Entry,
+    Journal,
+    Saved,
+    contents,
+    damaged,
+    decoded,
+    digest,
+    journal_of,
+    patch_of,
+    read_journal,
+    shape_of,
+)
 from splitwood.editor.rows import Originals
-from splitwood.editor.steps import Count, Message, Step
+from splitwood.editor.steps import Step
 from splitwood.errors import SplitwoodError, counted
-
-
-class Entry(Message, frozen=True):
-    step: Step
-    last_id: Count  # The step's new nodes count on from this.
-
-
-class Journal(Message, frozen=True):
-    start: str  # A digest of the rows and the first tree.
-    entries: list[Entry] = msgspec.field(default_factory=list)
-    position: Count = 0  # The entries from here on were undone.
-    last_id: Count = 0
-    revision: Count = 0  # Counts all changes, so that a page can tell when it is out of date.
-    is_saved: bool = False
-
-
-def journal_of(out: StrPath) -> Path:
-    return Path(f"{out}.edits")
+from splitwood.results.result import Result
 
 
 class Session:
-    """`arguments` are those of the command that made the editor, if one did."""
+    """The journal has every tree, and the editor only the present one and the one before.
+
+    `arguments` are those of the command that made the editor, if one did, and `options` those of
+    them that say how to read the rows.
+    """
 
     def __init__(
         self,
@@ -43,155 +46,210 @@ class Session:
         originals: Originals,
         out: StrPath | None = None,
         arguments: list[str] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> None:
         self.editor, self.originals, self.out, self.arguments = editor, originals, out, arguments
-        self.notes, self._first_id = list(editor.notes), editor.last_id
-        self.journal = Journal(_digest(editor), last_id=editor.last_id)
-        if out is None:
-            self.path = Path(click.get_app_dir("splitwood"), f"{self.journal.start}.edits")
-            with writing(self.path.parent):
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-        else:
-            check_output(out)
-            self.path = journal_of(out)
+        self.notes, self._options = list(editor.notes), options or {}
+        name = self._in_settings() if out is None else out
+        check_output(name)
+        self.path = journal_of(name)
         check_output(self.path)
-        if stored := self._on_disk():
-            self._resume(stored)
-        self._stored = stored
+        self._stored = contents(self.path)
+        if journal := read_journal(self._stored, self.path):
+            self._resume(journal)
+            return
+        self._begin()
+        old_name = Path(name).with_name(unversioned.start_of(editor)) if out is None else out
+        if old := contents(path := Path(f"{old_name}.edits")):
+            self._take_over(decoded(old, path, unversioned.Steps), path)
 
-    def _on_disk(self) -> bytes:
-        return self.path.read_bytes() if self.path.exists() else b""
+    def _in_settings(self) -> Path:
+        folder, source = Path(click.get_app_dir("splitwood")), self.editor.source
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        # A tree that was just fitted goes by its options, since a later fit may differ.
+        tree = None if _is_fresh(source.given) else shape_of(source.given.tree)
+        chosen = {name: own for name, own in _recipe(source.given).items() if own is not None}
+        return folder / digest(msgspec.json.encode([source.digest, tree, chosen], order="sorted"))
 
-    def _resume(self, stored: bytes) -> None:
-        editor, cure = self.editor, "or delete that file to start afresh"
+    def _begin(self) -> None:
+        editor, start = self.editor, replay.start_of(self.editor)
+        shapes = [shape_of(result.tree) for result in (editor.source.given, editor.result)]
+        self.journal = Journal(VERSION, start, shapes, self._options, last_id=editor.last_id)
+        self._model = self.journal.model_at(0)
+
+    def _resume(self, journal: Journal) -> None:
+        editor, source = self.editor, self.editor.source
         try:
-            journal = msgspec.json.decode(stored, type=Journal)
-            if journal.start == self.journal.start:
-                for entry in journal.entries:
-                    editor.last_id = entry.last_id
-                    entry.step.apply(editor)
-        except (msgspec.DecodeError, UnicodeError, SplitwoodError) as error:
-            raise SplitwoodError(
-                f"The edits in {self.path} cannot be replayed: {str(error).rstrip('.')}. "
-                f"Restore a copy, {cure}."
-            ) from error
-        if journal.start == self.journal.start:
-            editor.position, editor.last_id = (
-                min(journal.position, editor.position),
-                journal.last_id,
-            )
-            self.journal = replace(journal, position=editor.position)
-            self.notes.append(f"Resumed {counted(editor.position, 'edit')} from {self.path}.")
-        elif journal.position and not journal.is_saved:
+            journal.model_at(len(journal.entries))
+            fault = self._difference(journal, source.decode(journal.model_at(0)))
+            if not fault:
+                replay.restart(editor, journal.start)
+                self.journal = journal
+                self._show(journal.position)
+        except (zlib.error, ValueError, SplitwoodError) as error:
+            raise damaged(self.path, error) from error
+        if fault:
             steps = "; ".join(entry.step.words() for entry in journal.entries[: journal.position])
             raise SplitwoodError(
-                f"{self.path} holds unsaved edits of other rows or another starting tree: {steps}. "
-                "To resume them, start as before, with the release that made them. Or save to "
-                f"another name, {cure}."
+                f"{self.path} holds edits that were made {fault}: {steps or 'a saved tree'}. To go "
+                "on with them, start as before. To start afresh, save to another name or delete "
+                "that file."
             )
-        elif journal.position:
-            raise SplitwoodError(
-                f"{self.out} was edited from other rows or another starting tree. To go on from "
-                f"it, give it as the model and save to another name. To replace it, delete "
-                f"{self.path}."
-            )
+        editor.last_id = journal.last_id
+        self.notes = [f"Resumed {counted(journal.position, 'edit')} from {self.path}."]
+        self.notes += ["The same rows are held out as before."] * bool(editor.validation)
 
-    def _write(self, journal: Journal) -> None:
+    def _difference(self, journal: Journal, first: Result) -> str | None:
+        """Why the journal is not of this start. A new fit need not give the tree that it did."""
+        source = self.editor.source
+        then, now = _recipe(first), _recipe(source.given)
+        for name in then:
+            if then[name] != now.get(name, then[name]):
+                return f"with another {name}"
+        if journal.start.rows != source.digest:
+            return "on other rows or inputs"
+        if not _is_fresh(source.given) and shape_of(source.given.tree) not in journal.shapes:
+            return "from another starting tree"
+        return None
+
+    def _take_over(self, old: unversioned.Steps, path: Path) -> None:
+        """Take an earlier release's steps again, or else go on from the model that it saved."""
+        editor, content = self.editor, contents(self.out) if self.out else b""
+        saved = editor.source.decode(content, self.out) if content and old.entries else None
+        if old.start == unversioned.start_of(editor):
+            with suppress(SplitwoodError), self._all_or_nothing():
+                for entry in old.entries:
+                    editor.last_id = entry.last_id
+                    self._take(entry.step)
+                editor.last_id = max(editor.last_id, old.last_id)
+                self._show(old.position)
+                if old.is_saved and saved and shape_of(saved.tree) != shape_of(editor.result.tree):
+                    raise SplitwoodError("The steps gave another tree then.")
+                self.notes.append(f"Resumed {counted(old.position, 'edit')} from {path}.")
+                return
+        unsaved = [old.unsaved_note(path)] if old.position and not old.is_saved else []
+        if saved:
+            try:
+                other = editor.source.opened(saved)
+            except SplitwoodError as error:
+                fault = f"{self.out} was edited on other rows. Give those, or save to another name."
+                raise SplitwoodError(" ".join([fault, *unsaved])) from error
+            editor.bench, editor.validation = other.bench, other.validation
+            editor.begin(other.state)
+            self._begin()
+            self.journal.shapes.append(shape_of(saved.tree))
+            self.notes = [f"Going on from the model saved in {self.out}.", *other.notes]
+        self.notes += unsaved
+
+    def _write(self) -> None:
         self._check_alone()
-        content = msgspec.json.format(msgspec.json.encode(journal)) + b"\n"
+        content = msgspec.json.format(msgspec.json.encode(self.journal, order="deterministic"))
         write_text(self.path, content.decode())
-        self.journal, self._stored = journal, content
+        self._stored = content
 
     def _check_alone(self) -> None:
-        if self._on_disk() not in (self._stored, b""):
+        if contents(self.path) not in (self._stored, b""):
             raise SplitwoodError(
                 f"Another editor has changed {self.path}. Go on in that one, or start this one "
                 "again."
             )
 
     @contextmanager
-    def _changing(self, entries: list[Entry]) -> Iterator[None]:
+    def _all_or_nothing(self) -> Iterator[None]:
         """A change that fails, or cannot be written down, is taken back."""
         editor = self.editor
-        before = list(editor.states), editor.position, editor.last_id
+        before = list(editor.states), editor.position, editor.last_id, self.journal, self._model
         try:
             yield
-            place = editor.position, editor.last_id, self.journal.revision + 1
-            self._write(Journal(self.journal.start, entries, *place))
         except BaseException:
-            editor.states, editor.position, editor.last_id = before
+            editor.states, editor.position, editor.last_id, self.journal, self._model = before
             raise
 
+    def _stand(self, states: list[State], model: bytes, **changes: Any) -> None:
+        self.editor.states, self.editor.position, self._model = states, len(states) - 1, model
+        self.journal = replace(self.journal, **changes)
+
+    def _take(self, step: Step) -> None:
+        editor, last_id = self.editor, self.editor.last_id
+        step.apply(editor)
+        model, done = editor.source.encode(editor.result), self.journal.entries[: self.position]
+        done.append(Entry(step, last_id, patch_of(self._model, model), editor.state.locked))
+        self._stand(editor.states[-2:], model, entries=done, position=len(done))
+
+    def _show(self, position: int) -> None:
+        journal, decode = self.journal, self.editor.source.decode
+        if position > len(journal.entries):
+            raise SplitwoodError("There is nothing to redo.")
+        models = {at: journal.model_at(at) for at in range(max(position - 1, 0), position + 1)}
+        states = [State(decode(model), journal.locked_at(at)) for at, model in models.items()]
+        self._stand(states, models[position], position=position)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._all_or_nothing():
+            yield
+            revision = self.journal.revision + 1
+            self.journal = replace(self.journal, last_id=self.editor.last_id, revision=revision)
+            self._write()
+
+    @property
+    def position(self) -> int:
+        """How many steps stand."""
+        return self.journal.position
+
     def apply(self, step: Step) -> None:
-        done = self.journal.entries[: self.editor.position]
-        with self._changing([*done, Entry(step, self.editor.last_id)]):
-            step.apply(self.editor)
+        with self._changing():
+            self._take(step)
 
     def go_to(self, position: int) -> None:
         """Undo or redo until so many steps stand."""
-        with self._changing(self.journal.entries):
-            while self.editor.position > position:
-                self.editor.undo()
-            while self.editor.position < position:
-                self.editor.redo()
+        with self._changing():
+            self._show(position)
+
+    def _as_saved(self, out: StrPath) -> Saved:
+        return Saved(digest(contents(out)), digest(self._model), self.editor.state.locked)
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether the output file holds the tree as it stands."""
+        return self.out is not None and self.journal.saved == self._as_saved(self.out)
 
     def save(self) -> None:
-        if self.out is not None:
-            self._check_alone()
-            self.editor.model.save(self.out)
-            self._write(replace(self.journal, is_saved=True))
+        if self.out is None:
+            return
+        self._check_alone()
+        self.editor.model.save(self.out)
+        with self._all_or_nothing():
+            shapes = sorted({*self.journal.shapes, shape_of(self.editor.result.tree)})
+            self.journal = replace(self.journal, saved=self._as_saved(self.out), shapes=shapes)
+            self._write()
 
     def script(self) -> str:
-        """Python that takes the steps that stand, and so gives the same model."""
-        lines, last_id = [], self._first_id
-        standing = self.journal.entries[: self.editor.position]
-        for entry, state in zip(standing, self.editor.states[1:], strict=False):
-            if entry.last_id != last_id:
-                lines.append(f"editor.last_id = {entry.last_id}  # Undone steps took some numbers.")
-            lines.append(entry.step.code())
-            last_id = max(entry.last_id, state.result.last_id)
-        body = "".join(f"    {line}\n" for line in [*lines, "return editor.model"])
-        if self.arguments is None:
-            return _FOR_PYTHON.format(body=body)
-        return _FOR_COMMAND.format(body=body, arguments=self.arguments)
+        return replay.script(self.journal, shape_of(self.editor.result.tree), self.arguments)
 
 
-_FOR_PYTHON = '''"""Replays edits made in the splitwood editor.
-
-Call replay(model.editor(X, y, hold_out=True)), with the model and rows that `edit` was given.
-"""
-
-
-def replay(editor):
-{body}'''
-
-_FOR_COMMAND = '''"""Replays edits made in the splitwood editor: python THIS_FILE [MODEL.json]"""
-
-import sys
-
-from splitwood.cli.edit import editor_for
-
-# The rows and the first tree, as `splitwood edit` was told them.
-ARGUMENTS = {arguments!r}
+def journal_that_saved(model: StrPath) -> Journal | None:
+    """The edits beside a model file, if it is what they last saved."""
+    journal = read_journal(contents(path := journal_of(model)), path)
+    is_own = journal and journal.saved and journal.saved.file == digest(contents(model))
+    return journal if is_own else None
 
 
-def replay(editor):
-{body}
+def go_on(editor: Editor, journal: Journal) -> None:
+    """Give an editor of a saved model the locks that it had, and the same held-out rows."""
+    source, locked = editor.source, journal.saved.locked if journal.saved else frozenset[int]()
+    if journal.start.rows == source.digest:
+        model = zlib.compress(source.encode(source.given))
+        replay.restart(editor, replace(journal.start, model=model))
+        editor.notes = ("The same rows are held out as before.",)
+    editor.begin(State(editor.result, locked.intersection(editor.result.tree.ids.tolist())))
 
-if __name__ == "__main__":
-    model = replay(editor_for(ARGUMENTS))
-    print(model)
-    if sys.argv[1:]:
-        model.save(sys.argv[1])
-'''
+
+def _is_fresh(result: Result) -> bool:
+    """Whether it comes straight from a fit. A model file does not keep `seen`."""
+    return result.seen is not None and result.pruning.basis != "hand"
 
 
-def _digest(editor: Editor) -> str:
-    result, tree = editor.result, editor.result.tree
-    digest = hashlib.sha256(msgspec.json.encode([result.schema, result.method, result.options]))
-    arrays = [tree.ids, tree.parent, tree.splits.points, tree.splits["input"]]
-    for rows in filter(None, (editor.bench.sample, editor.validation)):
-        arrays += [rows.fingerprints(), rows.weight]
-    for array in arrays:
-        digest.update(array.tobytes())
-    return digest.hexdigest()[:32]
+def _recipe(result: Result) -> dict[str, Any]:
+    return {"method": result.method, **result.options, "target, priors or costs": result.target}

@@ -24,7 +24,6 @@ from splitwood.trees.splits import NO_SPLITS, Splits
 from splitwood.wording import figure, quoted
 
 LEVELS_LISTED = 4
-FEWEST_SIZES, MOST_SIZES = 20, 500  # On the curve of loss against size.
 
 
 class Views:
@@ -130,23 +129,32 @@ class Views:
 
     def preview(self, step: Split) -> Json:
         """The children that a split would make, and what it would do to the whole tree."""
+        cuts = self._cuts(step)
         how = step.cuts, step.groups, step.missing, step.keep_subtrees
         state = self.editor.after_split(step.node, step.input, *how)
         tree = state.result.tree
         node = tree.node(step.node)
-        j = state.result.schema.position(step.input)
-        column = state.result.schema.columns[j]
         top = tree.pruned(np.isin(np.arange(len(tree)), [node, *tree.ancestors(node)]))
         nodes = self.tree(replace(state.result, predictor=top))["nodes"]
         return {
             "children": nodes[-int(tree.n_children[node]) :],
-            "cuts": [
-                read_split(column, j, [cut], None, np.zeros(0)).points[0].item()
-                for cut in step.cuts or ()
-            ],
+            "cuts": cuts,
             "leaves": tree.n_leaves,
             "figures": self.figures(state, self.editor.state),
         }
+
+    def _cuts(self, step: Split) -> list[float]:
+        """The page has a branch for each box that a cut is typed in, so each needs its own cut."""
+        schema, cuts = self.editor.result.schema, list[float]()
+        j = schema.position(step.input)
+        for text in step.cuts or ():
+            if not text.strip():
+                raise SplitwoodError("A cut is empty. Type it, or remove it.")
+            cut = read_split(schema.columns[j], j, [text], None, np.zeros(0)).points[0].item()
+            if cut in cuts:
+                raise SplitwoodError(f"Two cuts are at {text}. Change one, or remove it.")
+            cuts.append(cut)
+        return cuts
 
     def sequence(self) -> Json:
         from splitwood.present.plots.summaries import MEASURES
@@ -156,9 +164,8 @@ class Views:
             "squared_error" if measure.lift else measure.name,
             -1 if measure.name == "profit" else 1,
         )
-        most = int(np.clip(2 * self.editor.result.tree.n_leaves, FEWEST_SIZES, MOST_SIZES))
         points: list[Json] = []
-        for entry in self.editor.sequence(most):
+        for entry in self.editor.sequence():
             losses = [sign * loss for loss in (entry.training, entry.held_out) if loss is not None]
             points.append(
                 {

@@ -83,17 +83,25 @@ def _of_cuts(column: Column, cuts: Any) -> Splits:
     cuts = list(cuts) if np.ndim(cuts) else [cuts]
     if column.levels is not None:
         points = np.unique(_codes(column, cuts)) - 0.5
-    elif unread := [
-        cut for cut in cuts if isinstance(cut, str) and parse(cut, column.unit) is None
-    ]:
-        raise SplitwoodError(
-            f"A cut of {column.name!r} must be a {column.unit}, not {unread[0]!r}."
-        )
     else:
+        cuts = [_spelt_plainly(cut, column) if isinstance(cut, str) else cut for cut in cuts]
         points = np.unique(dense(as_series(cuts, "cuts").numbers(column.unit, column.zone)))
     if len(points) >= MOST_BRANCHES or not np.isfinite(points).all():
         raise SplitwoodError("Give from 1 to 99 cuts, each a finite value of the input.")
     return Splits.one([*points, np.inf], range(len(points) + 1), test=BELOW)
+
+
+def _spelt_plainly(cut: str, column: Column) -> str:
+    """A number may be typed as a table would have it, such as 1,500."""
+    if parse(cut, column.unit) is not None:
+        return cut
+    import polars as pl
+
+    from splitwood.data.cells.numbers import parse_numbers
+
+    if column.unit == "number" and (plain := parse_numbers(pl.Series([cut.strip()]), ".")[0]):
+        return plain
+    raise SplitwoodError(f"A cut of {column.name!r} must be a {column.unit}, not {cut!r}.")
 
 
 def _of_groups(column: Column, groups: Any, values: np.ndarray) -> Splits:

@@ -39,8 +39,11 @@ class Keeper:
 
     def _heirs(self, old: Tree, new: Tree, rows: NodeRows) -> list[tuple[int, int]]:
         """Pairs of an old branch and the new one that takes its subtree: the same branch if only
-        cuts or missing values moved, or else the one that gets most of its rows."""
-        if only_moves_cuts(old.splits, new.splits):
+        cuts moved, or else the one that gets most of its rows."""
+        is_missing_moved = placed_missing(old, 0) != placed_missing(new, 0)
+        if only_moves_cuts(old.splits, new.splits) and not (
+            is_missing_moved and new.splits["missing_rows"][0]
+        ):
             return [(branch, branch) for branch in range(min(len(old), len(new)) - 1)]
         from scipy.optimize import linear_sum_assignment
 

@@ -1,6 +1,7 @@
 """Where editing starts: a fitted model, the method's own tree or a bare root."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -8,20 +9,72 @@ from msgspec import structs
 
 from splitwood.data.dataset import Dataset, Given, Sample, make_sample, scale_weights
 from splitwood.editor.editor import FITTED_ON_HELD_OUT, Editor, by_hand
+from splitwood.editor.journal import digest_rows
 from splitwood.editor.steering import method_of
 from splitwood.errors import SplitwoodError, counted
 from splitwood.folds.copies import without_seen
 from splitwood.methods.base import Method
 from splitwood.methods.inner_folds import folds_of
 from splitwood.methods.steering import Workbench
+from splitwood.model.file import decode_model, encode_model
 from splitwood.model.fitting import fit_model
 from splitwood.model.model import Model
 from splitwood.results.result import Result
+from splitwood.tolerances import NEAR
 from splitwood.trees.editing import sharpened
 from splitwood.wording import count
 from splitwood.workers import Progress
 
 HELD_OUT_ONE_IN = 4
+NOT_ITS_ROWS = (
+    "These are not the rows that the model was fitted on. Give the same data and weights."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Source:
+    """The editor's `Source`."""
+
+    given: Result
+    data: Dataset  # With any rows that are to be held out.
+    validation: Sample | None
+    n_jobs: int | None = -1
+
+    @cached_property
+    def digest(self) -> str:
+        data = method_of(self.given).usable(self.data)
+        return digest_rows([data, self.validation] if self.validation else [data])
+
+    def held_out(self, editor: Editor) -> np.ndarray:
+        """Infinite for a whole row, so that it takes little room whatever the weights."""
+        weight = (self.validation or self.data).weight
+        held = editor.validation.weight if editor.validation else np.zeros(len(weight))
+        return np.where(held == weight, np.inf, held)
+
+    def parted(self, result: Result, held_out: np.ndarray) -> tuple[Workbench, Sample | None]:
+        data, schema = self.data.with_schema(result.schema), result.schema
+        rows = self.validation or data
+        held = np.minimum(rows.weight, held_out)
+        validation = Sample(rows.table, rows.y, held).with_schema(schema) if held.any() else None
+        if not self.validation:
+            data = replace(data, weight=data.weight - held)
+        return _bench(result, data, self.n_jobs), validation
+
+    def opened(self, result: Result) -> Editor[Model]:
+        then, now = (
+            [(own.name, own.kind, own.levels) for own in schema.columns]
+            for schema in (result.schema, self.data.schema)
+        )
+        if then != now or result.target.classes != self.data.target.classes:
+            raise SplitwoodError(NOT_ITS_ROWS)
+        validation = self.validation and self.validation.with_schema(result.schema)
+        return _opened(_Source(result, self.data.with_schema(result.schema), validation), True)
+
+    def encode(self, result: Result) -> bytes:
+        return encode_model(result, keep_grown=True)
+
+    def decode(self, content: bytes, path: Any = None) -> Result:
+        return decode_model(content, path or "in it")
 
 
 def open_editor(
@@ -35,31 +88,50 @@ def open_editor(
         raise SplitwoodError(f"X has {len(weight):,} rows but groups has {len(groups):,}.")
     # Folds and effective rows ask the given data only for their groups.
     origin = Given([], {}, True, cast(Any, None), type(tree.target), {}, weight, kind, groups)
-    data, notes = Dataset(given.table, given.y, weight, origin, kind, []), list[str]()
-    bench = _bench(result, data)
+    data = Dataset(given.table, given.y, weight, origin, kind, [])
+    return _opened(_Source(result, data, validation), hold_out)
+
+
+def _opened(source: _Source, hold_out: bool) -> Editor[Model]:
+    result, data, validation = source.given, source.data, source.validation
+    tree, bench, notes = result.tree, _bench(result, data), list[str]()
     if validation:
         validation, notes = _unseen(data, validation)
     elif hold_out:
         training, validation, notes = _held_out(data, method_of(result).seed())
-        saw_all, bench = bench.has_grown(tree), _bench(result, training)
-        if saw_all:
-            last_id = max(result.last_id, int(tree.ids.max()))
-            tree = bench.recounted(sharpened(tree))
-            profile = result.profile and structs.replace(
-                result.profile, rows=training.n_independent
-            )
-            result = replace(by_hand(result, tree, last_id=last_id), profile=profile)
-            if len(tree) > 1:
-                result = replace(result, notices=(*result.notices, FITTED_ON_HELD_OUT))
+        whole, bench = bench, _bench(result, training)
+        if whole.has_grown(tree) or (not bench.has_grown(tree) and _saw_part(result, whole)):
+            result = _recounted(result, bench, training)
             notes.append(
                 "The model was fitted on them too, so they flatter its splits. Its figures were "
                 "counted again without them."
             )
-    if not bench.has_grown(tree):
-        raise SplitwoodError(
-            "These are not the rows that the model was fitted on. Give the same data and weights."
-        )
-    return Editor(Model, result, bench, validation, tuple(notes))
+            if n_lost := tree.n_leaves - result.tree.n_leaves:
+                notes.append(f"That left it with {counted(n_lost, 'leaf', 'leaves')} fewer.")
+    if not bench.has_grown(result.tree):
+        raise SplitwoodError(NOT_ITS_ROWS)
+    return Editor(Model, source, result, bench, validation, tuple(notes))
+
+
+def _saw_part(result: Result, whole: Workbench) -> bool:
+    """Whether an editor grew the tree on these rows, but held out others of them than it now would.
+
+    Each node then has at least the rows that it had.
+    """
+    tree, rows = sharpened(result.tree), whole.sample
+    sizes = [own.rows for own in result.evaluations if own.role in ("training", "validation")]
+    add_up = len(sizes) == 2 and np.isclose(sum(sizes), rows.weight.sum())
+    has_room = tree.weigh(rows.table, rows.weight) >= tree.weight * (1 - NEAR)
+    return bool((add_up or FITTED_ON_HELD_OUT in result.notices) and has_room.all())
+
+
+def _recounted(result: Result, bench: Workbench, training: Dataset) -> Result:
+    last_id = max(result.last_id, int(result.tree.ids.max()))
+    tree = bench.recounted(sharpened(result.tree))
+    profile = result.profile and structs.replace(result.profile, rows=training.n_independent)
+    result = replace(by_hand(result, tree, last_id=last_id), profile=profile)
+    is_new = len(tree) > 1 and FITTED_ON_HELD_OUT not in result.notices
+    return replace(result, notices=(*result.notices, *[FITTED_ON_HELD_OUT] * is_new))
 
 
 def fit_editor(
@@ -70,6 +142,7 @@ def fit_editor(
     progress: Progress | None = None,
 ) -> Editor[Model]:
     """On the method's own tree or its root. Validation rows size it only if the method asks."""
+    whole, given = data, validation
     if validation:
         validation, notes = _unseen(data, validation)
     else:
@@ -78,8 +151,12 @@ def fit_editor(
     result = fit_model(method, data, sizing, progress).result
     if bare:
         result = by_hand(result, result.tree.pruned(np.zeros(len(result.tree), bool)))
-    bench = _bench(result, data.with_schema(result.schema), method.n_jobs)
-    return Editor(Model, result, bench, validation.with_schema(result.schema), tuple(notes))
+    schema = result.schema
+    source = _Source(
+        result, whole.with_schema(schema), given and given.with_schema(schema), method.n_jobs
+    )
+    bench = _bench(result, data.with_schema(schema), method.n_jobs)
+    return Editor(Model, source, result, bench, validation.with_schema(schema), tuple(notes))
 
 
 def _bench(result: Result, rows: Dataset, n_jobs: int | None = -1) -> Workbench:

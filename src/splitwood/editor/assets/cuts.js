@@ -20,7 +20,7 @@ class CutShaper {
   }
 
   get size() {
-    return new Set(this.draft.cuts.map((cut) => cut.text.trim())).size + 1;
+    return this.draft.cuts.length + 1;
   }
 
   get fields() {

@@ -7,14 +7,16 @@ const STOPPED = "The editor has stopped. Every applied edit is kept: start it ag
 
 const link = { revision: 0, queue: Promise.resolve(), waiting: 0, onOutOfDate: null };
 
-function tell(text) {
-  fill(byId("message"), text ? [element("p", "", text), button("Close", () => tell(""))] : []);
+function tell(text, ...choices) {
+  fill(byId("message"), text ? [element("p", "", text), ...choices, button("Close", () => tell(""))] : []);
 }
 
+/** The page's own path and secret are used, since a proxy may have given it any address. */
 async function post(name, fields) {
-  const response = await fetch(`/api/${name}`, { method: "POST", body: JSON.stringify(fields) }).catch(() => null);
+  const address = `${location.origin}${location.pathname.replace(/\/?$/, "/")}api/${name}${location.search}`;
+  const response = await fetch(address, { method: "POST", body: JSON.stringify(fields) }).catch(() => null);
   if (response?.ok) return response;
-  const isGone = !response || response.status === 403;
+  const isGone = !response || [403, 502, 503].includes(response.status);
   throw Object.assign(new Error(isGone ? STOPPED : await response.text()), { status: response?.status, isGone });
 }
 

@@ -10,9 +10,12 @@ class Page {
     this.sizes = new Sizes((leaves) => apply({ action: "subtree", leaves }));
     byId("undo").onclick = () => this.go((position) => position - 1);
     byId("redo").onclick = () => this.go((position) => position + 1);
-    byId("save").onclick = () => this.save();
-    byId("finish").onclick = () => this.finish();
+    byId("save").onclick = () => this.mindDraft(() => this.save());
+    byId("finish").onclick = () => this.mindDraft(() => this.finish());
     addEventListener("keydown", (event) => this.press(event));
+    // The second click of a double click would take a second step.
+    const isStep = (event) => event.target.closest("#apply, #sizes, #panel .heading");
+    addEventListener("click", (event) => event.detail > 1 && isStep(event) && event.stopPropagation(), true);
     link.onOutOfDate = async () => this.show(await (await post("state", {})).json());
     inTurn(link.onOutOfDate);
   }
@@ -31,6 +34,20 @@ class Page {
     this.change("go", () => {
       const position = from(this.state.position);
       return position >= 0 && position <= this.state.steps.length && { position };
+    });
+  }
+
+  /** A split that was shaped and not applied is no part of the tree, so the user must choose. */
+  mindDraft(then) {
+    inTurn(() => {
+      const { splitter } = this.panel;
+      if (!splitter.hasDraft) return then();
+      this.panel.open(byId("split-tab"));
+      const choice = (text, action) => button(text, () => (tell(""), action()));
+      const choices = [choice("Save without it", then)];
+      if (splitter.isReady) choices.unshift(choice("Apply it and save", () => splitter.apply(then)));
+      tell("This split is not applied yet.", ...choices);
+      choices[0].focus();
     });
   }
 
@@ -56,11 +73,15 @@ class Page {
     if (!this.state) return;
     if (event.key === "Escape") return tell("");
     if (!event.ctrlKey && !event.metaKey) return;
-    const history = event.target.matches("input[type=text], input[type=search]") ? {} : { z: event.shiftKey ? "redo" : "undo", y: "redo" };
+    const history = event.target.matches("input[type=text], input[type=search], input[type=number]") ? {} : { z: event.shiftKey ? "redo" : "undo", y: "redo" };
     const id = { ...history, s: "save", enter: "apply" }[event.key.toLowerCase()];
     if (!id) return;
     event.preventDefault();
-    byId(id).click();
+    if (id === "undo" && this.panel.splitter.hasDraft) {
+      this.panel.open(byId("split-tab"));
+      return this.panel.splitter.discard();
+    }
+    if (byId(id).checkVisibility()) byId(id).click();
   }
 
   show(state) {

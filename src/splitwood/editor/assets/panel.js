@@ -1,46 +1,11 @@
-// The report's tree with node numbers and locks, and the panel of the selected node.
-
-const NEW_DEPTHS_SHOWN = 2;
-
-class EditedTree extends TreeView {
-  /** The number of the node whose lock holds this one. */
-  lockOn(node) {
-    return pathTo(node).find((step) => this.locked.includes(step.id))?.id;
-  }
-
-  card(node) {
-    const card = super.card(node);
-    const tag = element("span", "tag", this.locked.includes(node.id) ? `${node.id} locked` : `${node.id}`);
-    card.querySelector(".lead b").prepend(tag, " ");
-    card.classList.toggle("locked", this.locked.length > 0 && Boolean(this.lockOn(node)));
-    card.dataset.node = node.id;
-    return card;
-  }
-
-  /** Of a large new subtree, only the top is unfolded. */
-  update(view, locked) {
-    this.locked = locked;
-    this.known = this.view && new Set(this.view.nodes.map((node) => node.id));
-    const isFirst = !this.view;
-    this.show(view, { keep: true });
-    if (isFirst) this.viewport.moveTo(0, this.viewport.origin.y); // Room to grow.
-  }
-
-  draw() {
-    for (const node of this.known ? this.view.nodes : []) {
-      node.newDepth = this.known.has(node.id) ? 0 : node.above.newDepth + 1;
-      if (node.newDepth >= NEW_DEPTHS_SHOWN) node.isOpen = false;
-    }
-    this.known = null;
-    super.draw();
-  }
-}
+// The panel of the selected node, and the list of leaves.
 
 class Panel {
   constructor(tree, apply) {
     this.tree = tree;
     this.splitter = new Splitter(apply);
     this.rowsQuestion = new Latest();
+    this.listing = new Listing((leaf) => tree.reveal(leaf), ["rows", "rate"]);
     byId("details").append(tree.panel);
     const act = (id, step) => (byId(id).onclick = () => isOn(byId(id)) && apply({ node: this.node.id, ...step() }));
     act("grow-one", () => ({ action: "grow", levels: 1 }));
@@ -59,13 +24,13 @@ class Panel {
   show(node) {
     const lockedAt = this.tree.lockOn(node);
     Object.assign(this, { node, lockedAt, filled: new Set() });
-    byId("node").textContent = `Node ${node.id}`;
+    byId("node").textContent = `Node ${node.id}${node.leaf ? `, leaf ${node.leaf}` : ""}`;
     byId("rule").textContent = node.above ? ruleOf(node) : "All rows";
     this.tree.panel.append(element("p", "muted", this.tree.view.notes.join(" ")));
     byId("lock").textContent = !lockedAt ? "Lock" : lockedAt === node.id ? "Unlock" : `Unlock ${lockedAt}`;
     for (const id of ["grow-one", "grow"]) turnOn(byId(id), !lockedAt);
     turnOn(byId("prune"), !lockedAt && !node.leaf);
-    this.splitter.withdraw();
+    this.splitter.leave();
     this.rowsQuestion.cancel();
     this.open(this.tab);
   }
@@ -81,7 +46,15 @@ class Panel {
     this.filled.add(chosen);
     if (chosen.id === "split-tab") this.splitter.show(this.node, this.tree.view, this.lockedAt);
     if (chosen.id === "rows-tab") this.showRows(this.node.id);
+    if (chosen.id === "leaves-tab") this.showLeaves();
     return chosen;
+  }
+
+  /** The riskiest come first, until another order is chosen. */
+  showLeaves() {
+    const { view } = this.tree;
+    const risk = view.labels.length && !view.headings[1] ? setHeadings(view, ["rate"])[0].title : view.headings.at(-1);
+    if (this.listed !== view) this.listing.show((this.listed = view), this.listing.order ?? [risk, -1]);
   }
 
   showRows(node) {

@@ -2,30 +2,50 @@
 
 const MOST_CANDIDATES = 300; // Beyond these, a search box finds an input.
 
+/** The input is named close by, and a long name would crowd out the rest. */
+const withoutName = (branch, name) => (branch.startsWith(`${name} `) ? branch.slice(name.length + 1) : branch);
+
 class Splitter {
-  constructor(apply) {
+  constructor(applyStep) {
+    this.applyStep = applyStep;
     this.questions = { candidates: new Latest(), input: new Latest(), preview: new Latest() };
     byId("keep").onchange = () => this.preview();
-    // In turn, so that a split applied straight after typing has been previewed.
-    byId("apply").onclick = () => inTurn(() => {
+    byId("apply").onclick = () => this.apply();
+  }
+
+  /** In turn, so that a split applied straight after typing has been previewed. */
+  apply(onApplied) {
+    inTurn(() => {
       if (!this.isReady) return;
-      const { node } = this;
+      const { revision } = link;
       this.allow(false);
-      apply(this.previewedStep);
-      inTurn(() => this.node === node && this.allow(true)); // It was refused, and may be tried again.
+      this.applyStep(this.previewedStep);
+      inTurn(() => (link.revision === revision ? this.allow(true) : onApplied?.()));
     });
   }
 
+  /** Whether the split on show is another than the one with which its node opened. */
+  get hasDraft() {
+    return Boolean(this.opening) && !this.lockedAt && JSON.stringify(this.step) !== this.opening;
+  }
+
+  discard() {
+    this.drafts.delete(this.node);
+    this.show(this.node, this.view, this.lockedAt);
+  }
+
+  /** What is shaped is kept by node and input, for as long as the tree stays as it is. */
   show(node, view, lockedAt) {
-    const chosen = node.id === this.node?.id && node.leaf ? this.chosen : node.below[0]?.input;
-    Object.assign(this, { node, view, lockedAt });
+    const chosen = view !== this.view && node.id === this.node?.id && node.leaf ? this.chosen : node.below[0]?.input;
+    if (view !== this.view) this.drafts = new Map();
+    if (!this.drafts.has(node)) this.drafts.set(node, { byInput: new Map(), chosen });
+    Object.assign(this, { node, view, lockedAt, own: this.drafts.get(node), opening: null });
     this.rateTitle = view.colours.length ? `Share of ${node.prediction}` : view.title;
-    byId("keeping").hidden = Boolean(node.leaf);
     byId("shaper").disabled = true;
     byId("candidates").inert = true;
     this.withdraw();
     this.questions.candidates.ask("candidates", { node: node.id }, (found) => {
-      this.list(found, found.find(({ input }) => input === chosen) ?? found[0]);
+      this.list(found, found.find(({ input }) => input === this.own.chosen) ?? found[0]);
     });
   }
 
@@ -33,6 +53,12 @@ class Splitter {
   withdraw() {
     for (const question of Object.values(this.questions)) question.cancel();
     this.allow(false);
+  }
+
+  /** Another node is selected. */
+  leave() {
+    this.opening = null;
+    this.withdraw();
   }
 
   allow(isReady) {
@@ -45,7 +71,7 @@ class Splitter {
       const { label: name, worth, shown, branches } = candidate;
       const radio = Object.assign(element("input"), { type: "radio", name: "input", checked: candidate === chosen });
       radio.onchange = () => this.choose((chosen = candidate));
-      const text = branches?.join("  |  ") ?? "None that the method would take";
+      const text = branches?.map((branch) => withoutName(branch, name)).join("  |  ") ?? "None that the method would take";
       const made = element("label", "", radio, element("b", "", name), meter(worth > 0 && worth / found[0].worth), element("span", "", shown ?? ""), element("span", "muted", text));
       radio.setAttribute("aria-label", name);
       return Object.assign(made, { title: `${name}\n${text}` });
@@ -66,8 +92,13 @@ class Splitter {
     this.say("The table has no inputs to split on.");
   }
 
-  choose({ input, name }) {
-    this.chosen = input;
+  choose({ input, name, label }) {
+    this.chosen = this.own.chosen = input;
+    this.label = label;
+    // The splits below were chosen for this node's rows as its own input parts them.
+    this.canKeep = input === this.node.below[0]?.input;
+    byId("keeping").hidden = !this.canKeep;
+    byId("replacing").hidden = this.canKeep || Boolean(this.node.leaf);
     this.withdraw();
     byId("shaper").disabled = true;
     const refused = (reason) => {
@@ -76,7 +107,8 @@ class Splitter {
     };
     this.questions.input.ask("input", { node: this.node.id, input: name }, (found) => {
       this.input = found;
-      this.start(found.current ?? found.best);
+      this.start(this.own.byInput.get(name) ?? found.current ?? found.best);
+      this.opening = this.own.opening ??= JSON.stringify(this.step);
       byId("candidates").querySelector(":checked")?.scrollIntoView({ block: "nearest" });
     }, refused);
   }
@@ -84,6 +116,7 @@ class Splitter {
   start(from) {
     const { input } = this;
     const draft = (this.draft = structuredClone(from ?? { missing: null }));
+    this.own.byInput.set(input.name, draft);
     const Shaper = input.levels ? LevelShaper : input.stops ? CutShaper : null;
     this.shaper = Shaper && new Shaper(input, draft, { rateTitle: this.rateTitle, colours: this.view.colours }, () => this.preview());
     this.placer = element("select");
@@ -100,8 +133,7 @@ class Splitter {
     const without = element("p", "muted", `${input.name} has no values here, or too many levels to arrange by hand.`);
     fill(byId("shaper"), this.shaper ? [...this.shaper.parts, last] : [without]).disabled = Boolean(this.lockedAt);
     byId("shaper").inert = Boolean(this.lockedAt);
-    if (from && from === input.current) this.standing = JSON.stringify(this.step);
-    else if (!input.current) this.standing = null;
+    if (from && from === input.current) this.own.standing = JSON.stringify(this.step);
     this.preview();
   }
 
@@ -125,21 +157,21 @@ class Splitter {
     if (this.shaper) this.listPlaces();
     this.questions.preview.cancel();
     const { step, node, lockedAt } = this;
-    const isStanding = JSON.stringify(step) === this.standing;
+    const isStanding = JSON.stringify(step) === this.own.standing;
     if (lockedAt || isStanding) {
       this.say(lockedAt ? `Node ${lockedAt} is locked.` : "");
       if (node.below.length) this.showChildren(node.below);
       byId("effect").textContent = node.leaf ? "" : `This is the node's split now.${lockedAt ? " It is locked." : ""}`;
       return this.shaper?.previewed({ cuts: this.input.current?.cuts?.map((cut) => cut.x) ?? this.draft.cuts?.map((cut) => cut.x) });
     }
-    const whole = { ...step, keep_subtrees: !node.leaf && byId("keep").checked };
+    const whole = { ...step, keep_subtrees: this.canKeep && byId("keep").checked };
     this.questions.preview.ask("preview", { step: whole }, (found) => {
       this.previewedStep = whole;
       this.shaper?.previewed(found);
       this.showChildren(found.children);
-      const [{ title, sets }] = found.figures;
-      const size = `${counted(found.leaves, "leaf", "leaves")}. ${title}, ${this.view.sets.at(-1).toLowerCase()}: `;
-      fill(byId("effect"), [size, element("b", "", sets.at(-1).text), " ", changeOf(sets.at(-1))]);
+      const figure = ({ title, sets }) => element("span", "", `${title} `, element("b", "", sets.at(-1).text), " ", changeOf(sets.at(-1)));
+      const size = `${counted(found.leaves, "leaf", "leaves")}. ${this.view.sets.at(-1)}:`;
+      fill(byId("effect"), [element("span", "", size), ...found.figures.map(figure)]);
       this.allow(true);
     }, (reason) => this.say(reason, "fault"));
   }
@@ -152,11 +184,11 @@ class Splitter {
 
   showChildren(children) {
     const { sets, rateName } = this.view;
-    const header = ["Branch", ...sets.flatMap((name) => [`${name} rows`, this.view.colours.length ? "correct" : rateName])];
+    const header = [this.label, ...sets.flatMap((name) => [`${name} rows`, this.view.colours.length ? "correct" : rateName])];
     const row = (child, branch) => [
-      element("span", "", letter(branch), child.branch, this.view.colours.length ? ` → ${child.prediction}` : ""),
+      element("span", "", letter(branch), withoutName(child.branch, this.label), this.view.colours.length ? ` → ${child.prediction}` : ""),
       ...child.sets.flatMap((set) => [set.rows, element("b", "", set.rate ?? "")]),
     ];
-    fill(byId("children"), [smallTable(header, children.map(row))]).classList.toggle("of-levels", Boolean(this.input.levels));
+    fill(byId("children"), [smallTable(header, children.map(row))]);
   }
 }

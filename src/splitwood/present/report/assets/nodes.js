@@ -79,6 +79,22 @@ function barScale(view) {
 
 const SET_COLOURS = ["#0b5c94", "#c77700"];
 
+const RISK_COLOURS = ["#fffaf0", "#f29a76"]; // Of the lowest leaf and the highest. Text is legible on both.
+
+/** The leaves of the lowest and the highest prediction. */
+function riskScale(view) {
+  const leaves = view.nodes.filter((node) => node.leaf).sort((a, b) => a.risk - b.risk);
+  return [leaves[0], leaves.at(-1)];
+}
+
+/** By its risk or, if there are many classes, by the one that it predicts. */
+function leafColour(node, view, [low, high]) {
+  const own = view.colours[view.labels.indexOf(node.prediction)];
+  if (view.colours.length) return `color-mix(in srgb, ${own ?? "#fff"} 25%, #fff)`;
+  const share = (node.risk - low.risk) / (high.risk - low.risk || 1);
+  return `color-mix(in srgb, ${RISK_COLOURS[1]} ${100 * share}%, ${RISK_COLOURS[0]})`;
+}
+
 function barOf(set, s, view, { low, high }) {
   const parts = view.colours.length
     ? (set.classes ?? []).map(([j, weight]) => [view.colours[j], weight / set.weight])
@@ -94,5 +110,6 @@ function barOf(set, s, view, { low, high }) {
 function keyOf(view, scale) {
   if (view.colours.length) return view.labels.map((label, j) => element("li", "", swatch(view.colours[j]), label));
   const sets = view.sets.map((name, s) => element("li", "", swatch(SET_COLOURS[s]), `${name} rows`));
-  return [...sets, element("li", "", `${view.title}: a full bar is ${scale.text}.`)];
+  const shades = element("li", "", swatch(`linear-gradient(to right, ${RISK_COLOURS})`), "Darker leaves score higher.");
+  return [...sets, element("li", "", `${view.title}: a full bar is ${scale.text}.`), shades];
 }

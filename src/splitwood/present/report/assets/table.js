@@ -5,11 +5,11 @@ const MOST_PRINTED_ROWS = 500;
 const collator = new Intl.Collator("en", { numeric: true });
 const compare = (a, b) => (typeof a === "number" ? a - b : collator.compare(a, b));
 
-function columnsOf(view) {
+function columnsOf(view, names) {
   const clause = (text, j) => element("span", "clause", ...(j ? [element("i", "", "and"), " "] : []), text);
   const rule = (entry) => fill(element("div"), clausesOf(entry).flatMap((text, j) => (j ? [" ", clause(text, j)] : [clause(text)])));
   const [prediction, score] = view.headings;
-  const figures = setHeadings(view, ["rows", "rate", "interval", "lift"]).filter(
+  const figures = setHeadings(view, names).filter(
     ({ figure, s }) => figure === "rows" || figure === "rate" || s === view.sets.length - 1,
   );
   return [
@@ -22,17 +22,18 @@ function columnsOf(view) {
 }
 
 class Listing {
-  constructor(onLeaf) {
-    this.onLeaf = onLeaf;
+  constructor(onLeaf, figures = ["rows", "rate", "interval", "lift"]) {
+    Object.assign(this, { onLeaf, figures });
     byId("show-more").onclick = () => this.draw((this.limit *= 5));
     byId("least-rows").oninput = byId("tested-input").onchange = () => this.draw(this.limit);
     addEventListener("beforeprint", () => this.draw(Math.max(this.limit, MOST_PRINTED_ROWS), true));
     addEventListener("afterprint", () => this.draw(this.limit));
   }
 
-  show(view) {
+  /** It is sorted by the column of this title, or else by the first. */
+  show(view, [sorted, sign] = []) {
     this.rows = view.rules ? [...view.rules] : view.nodes.filter((node) => node.leaf);
-    this.columns = columnsOf(view);
+    this.columns = columnsOf(view, this.figures);
     // A browser does not repeat a button at the top of each printed page.
     const heading = ({ title, isText }, j) =>
       element("th", isText ? "" : "number", button(title, () => this.sort(j)), element("span", "print", title));
@@ -42,13 +43,14 @@ class Listing {
     const inputs = Object.entries(view.inputs).sort(([, a], [, b]) => collator.compare(a, b));
     fill(byId("tested-input"), [new Option("any", ""), ...inputs.map(([j, name]) => new Option(name, j))]);
     this.limit = FIRST_ROWS;
-    this.sort(0);
+    this.sort(Math.max(this.columns.findIndex(({ title }) => title === sorted), 0), sign);
   }
 
   /** Figures go highest first, and then lowest. Ties go by size, and blanks last. */
-  sort(j) {
+  sort(j, sign) {
     const { key, isText } = this.columns[j];
-    const sign = { ascending: -1, descending: 1 }[this.headings[j].getAttribute("aria-sort")] ?? (isText ? 1 : -1);
+    sign ??= { ascending: -1, descending: 1 }[this.headings[j].getAttribute("aria-sort")] ?? (isText ? 1 : -1);
+    this.order = [this.columns[j].title, sign];
     for (const heading of this.headings) heading.removeAttribute("aria-sort");
     this.headings[j].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
     const order = (a, b) => (a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b));

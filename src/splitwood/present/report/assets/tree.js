@@ -4,8 +4,8 @@
 // A view has `nodes` in level order; the names of one or two `sets` of rows; the `title`, `caption`
 // and `rateName` of the rate; the `headings` of a node's `prediction` and `score`; and the classes'
 // `labels`, with `colours` if a bar shows them all. A node has its `id`, its `parent`'s position,
-// its `branch` and the `input` of that, and a `leaf` number or its `split`, `competitors` and
-// `surrogates`. For each of its `sets` it has `rows` and `weight` and, with a target, a `rate`, its
+// its `branch` and the `input` of that, and a `leaf` number and `risk`, or its `split`, `competitors`
+// and `surrogates`. For each of its `sets` it has `rows` and `weight` and, with a target, a `rate`, its
 // `value`, `interval` and `lift`, the weights of its `classes`, and whether it `differs`.
 
 const CARD = { width: 216, column: 252, gap: 8, margin: 16, fold: 18 };
@@ -55,6 +55,7 @@ class TreeView {
     this.current = this.selected = null;
     link(view.nodes);
     this.scale = barScale(view);
+    this.risks = riskScale(view);
     fill(this.legend, keyOf(view, this.scale));
     if (!before) return this.showTop();
     const byNumber = new Map(view.nodes.map((node) => [node.id, node]));
@@ -162,7 +163,8 @@ class TreeView {
     const card = element("div", "node", element("div", "lead", element("b", "", node.branch), verdict));
     node.sets.forEach((set, s) => card.append(this.figures(node, set, s)));
     card.style.width = `${CARD.width}px`;
-    if (!node.leaf) card.append(setAttributes(element("span", "fold"), { "aria-hidden": true }));
+    if (node.leaf) card.style.background = leafColour(node, this.view, this.risks);
+    else card.append(setAttributes(element("span", "fold"), { "aria-hidden": true }));
     card.onclick = (event) => {
       if (this.viewport.wasDragged) return;
       if (event.target.className === "fold") return this.toggle(node);
@@ -207,6 +209,7 @@ class TreeView {
     this.makeCurrent(node);
     node.card.focus({ preventScroll: true });
     this.viewport.show(box ?? this.box(node));
+    node.card.scrollIntoView({ block: "nearest", inline: "nearest" }); // The frame may be partly off the page.
   }
 
   select(node) {

@@ -38,6 +38,7 @@ class Viewport {
     this.stage.style.height = extent(y, height, frame.offsetHeight);
     this.canvas.style.transform = `translate(${this.left}px, ${this.top}px) scale(${zoom})`;
     frame.scrollTo(this.left - x, this.top - y);
+    this.onZoom?.(zoom);
   }
 
   inFrame({ clientX, clientY }) {
