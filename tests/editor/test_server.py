@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from splitwood import C45Classifier, CARTClassifier, CHAIDClassifier, SplitwoodError, TreeSurvival
+from splitwood import C45Classifier, CARTClassifier, CHAIDClassifier, TreeSurvival
 from splitwood.cli.app import run
 from splitwood.cli.edit import _arguments, edit, editor_for
 from splitwood.editor.server import MOST_BYTES

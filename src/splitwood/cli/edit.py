@@ -1,5 +1,6 @@
 """`splitwood edit`."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,17 +14,19 @@ from splitwood.cli.help import Command, flag
 from splitwood.cli.inputs import column_name, read_column, read_problem, read_rows, training_flags
 from splitwood.cli.outputs import check_outputs
 from splitwood.cli.terminal import progress_bar, say
+from splitwood.data.dataset import make_sample
 from splitwood.data.files import open_table
 from splitwood.editor.editor import Editor
-from splitwood.editor.journal import journal_of
-from splitwood.editor.replay import first_model
-from splitwood.editor.session import Session, go_on, journal_that_saved
+from splitwood.editor.journal import Start, contents, journal_of, journal_that_saved
+from splitwood.editor.replay import unpacked
+from splitwood.editor.session import Session
 from splitwood.errors import SplitwoodError
 from splitwood.methods.option import Group
-from splitwood.model import Model, load
-from splitwood.model.editor_start import fit_editor
+from splitwood.model import load
+from splitwood.model.editor_start import fit_editor, open_editor
 from splitwood.model.file import decode_model
 from splitwood.model.fitting import read_validation
+from splitwood.results.result import Result
 
 if TYPE_CHECKING:
     from splitwood.data.files import Source
@@ -106,8 +109,9 @@ def editor_for(arguments: Sequence[str], start: str | None = None) -> Editor:
     context = edit.make_context("edit", [*arguments, "--out", ""])
     if start is None:
         return _start(context)[0]
-    model = Model(decode_model(first_model(start), "in the script"))
-    return _editor_of(model, context.params)[0]
+    first = unpacked(start)
+    result = decode_model(zlib.decompress(first.model), "in the script")
+    return _editor_of(result, context.params, first)[0]
 
 
 def _start(context: click.Context) -> tuple[Editor, "Source"]:
@@ -137,24 +141,22 @@ def _from_model(context: click.Context) -> tuple[Editor, "Source"]:
         if name in OF_THE_ROWS and name not in given:
             flags[name] = tuple(value) if isinstance(value, list) else value
             context.set_parameter_source(name, ParameterSource.COMMANDLINE)
-    editor, source = _editor_of(model, flags)
-    if journal:
-        go_on(editor, journal)
-    return editor, source
+    start = journal.start_at_saved(contents(flags["model"])) if journal else None
+    return _editor_of(model.result, flags, start)
 
 
-def _editor_of(model: Model, flags: Flags) -> tuple[Editor, "Source"]:
+def _editor_of(model: Result, flags: Flags, start: Start | None) -> tuple[Editor, "Source"]:
     source = open_table(flags["data"], read_options(flags))
     target = model.schema.target.name
     if flags["target"] and column_name(source, flags["target"]) != column_name(source, target):
         raise SplitwoodError(f"{flags['model']} predicts {target!r}, not {flags['target']!r}.")
     groups = read_column(source, flags["group"], "levels") if flags["group"] else None
-    held_out = {}
+    validation = None
     if flags["validation"]:
-        rows = read_rows(flags["validation"], flags, model.schema, groups)
-        held_out = dict(zip(("X_val", "y_val", "sample_weight_val"), rows, strict=True))
+        X, y, weight = read_rows(flags["validation"], flags, model.schema, groups)
+        validation = make_sample(X, y, model.schema, model.schema.read_columns, weight)
     rows = read_rows(flags["data"], flags, model.schema)
-    return model.editor(*rows, **held_out, hold_out=True, groups=groups), source
+    return open_editor(model, rows, validation, True, groups, start), source
 
 
 def _given(context: click.Context) -> dict[str, click.Parameter]:

@@ -85,7 +85,7 @@ class Editor(Generic[Model]):
 
     def begin(self, state: State) -> None:
         self.states, self.position = [state], 0
-        self.last_id = max(state.result.last_id, int(state.result.tree.ids.max()))
+        self.last_id = highest_id(state.result)
 
     @property
     def state(self) -> State:
@@ -112,7 +112,7 @@ class Editor(Generic[Model]):
             outcomes=result.outcomes | {role: own.thinned() for role, own in outcomes.items()},
             usage=usage(tree, rows) if method_of(result).reports_usage else {},
             profile=profile,
-            seen=result.seen or self.source.given.seen,
+            seen=self.source.given.seen,
         )
         return self._as_model(finished)
 
@@ -274,6 +274,10 @@ class Editor(Generic[Model]):
         self.states[self.position :] = [state]
         self.last_id = max(self.last_id, state.result.last_id)
         return self
+
+
+def highest_id(result: Result) -> int:
+    return max(result.last_id, int(result.tree.ids.max()))
 
 
 def by_hand(result: Result, tree: Tree, grown: Grown | None = None, last_id: int = 0) -> Result:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from splitwood.atomic import StrPath
 from splitwood.columns.series import Sparse
@@ -33,9 +34,9 @@ class Start(Message, frozen=True):
 
 class Entry(Message, frozen=True):
     step: Step
-    last_id: Count  # The step's new nodes count on from this.
     patch: bytes  # Compressed. It makes the model after the step from the one before.
     locked: frozenset[Count] = frozenset()
+    last_id: Count = 0  # New nodes count on from this, if undone steps had taken some numbers.
 
 
 class Saved(Message, frozen=True):
@@ -62,6 +63,11 @@ class Journal(Message, frozen=True):
             runs = ([part] if isinstance(part, str) else pieces[slice(*part)] for part in parts)
             pieces = [piece for run in runs for piece in run]
         return NODE.join(pieces).encode()
+
+    def start_at_saved(self, model: bytes) -> Start:
+        """For going on from the model that was saved, with its locks."""
+        locked = self.saved.locked if self.saved else self.start.locked
+        return replace(self.start, model=zlib.compress(model), locked=locked)
 
     def locked_at(self, position: int) -> frozenset[int]:
         return (self.entries[position - 1] if position else self.start).locked
@@ -126,6 +132,13 @@ def journal_of(out: StrPath) -> Path:
     first, second = Path(f"{out}.edits"), Path(f"{out}.edits2")
     is_taken = (content := contents(first)) and not read_journal(content, first)
     return second if is_taken or second.exists() else first
+
+
+def journal_that_saved(model: StrPath) -> Journal | None:
+    """The edits beside a model file, if it is what they last saved."""
+    journal = read_journal(contents(path := journal_of(model)), path)
+    is_own = journal and journal.saved and journal.saved.file == digest(contents(model))
+    return journal if is_own else None
 
 
 def digest(*parts: Any) -> str:

@@ -31,18 +31,15 @@ def restart(editor: Editor, start: Start) -> None:
     held_out = np.frombuffer(zlib.decompress(start.held_out), "<f8")
     editor.bench, editor.validation = source.parted(result, held_out)
     editor.begin(State(result, start.locked))
+    editor.notes = ("The same rows are held out as before.",) if editor.validation else ()
 
 
-def _unpacked(start: str) -> Start:
+def unpacked(start: str) -> Start:
     return msgspec.msgpack.decode(base64.b64decode(start), type=Start)
 
 
-def first_model(start: str) -> bytes:
-    return zlib.decompress(_unpacked(start).model)
-
-
 def begin(editor: Editor, start: str) -> None:
-    restart(editor, _unpacked(start))
+    restart(editor, unpacked(start))
 
 
 def end(editor: Editor[Model], shape: str) -> Model:
@@ -58,8 +55,8 @@ def script(journal: Journal, shape: str, arguments: list[str] | None) -> str:
     """Python that takes the steps that stand. `arguments` are the command's, if there was one."""
     lines = ["begin(editor, START)"]
     for entry in journal.entries[: journal.position]:
-        if entry.step.makes_nodes:
-            lines.append(f"editor.last_id = {entry.last_id}")
+        if entry.last_id:
+            lines.append(f"editor.last_id = {entry.last_id}  # Undone steps took some numbers.")
         lines.append(entry.step.code())
     body = "".join(f"    {line}\n" for line in [*lines, f"return end(editor, {shape!r})"])
     start = base64.encodebytes(msgspec.msgpack.encode(journal.start)).decode()
@@ -73,7 +70,6 @@ _SHARED = '''from splitwood.editor.replay import begin, end
 
 
 def replay(editor):
-    # New nodes are numbered on from last_id.
 {body}
 
 # The first model, which rows were held out, and a digest by which other rows are refused.

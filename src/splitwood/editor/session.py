@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from splitwood.atomic import StrPath, check_output, write_text, writing
 from splitwood.editor import replay, unversioned
-from splitwood.editor.editor import Editor, State
+from splitwood.editor.editor import Editor, State, highest_id
 from splitwood.editor.journal import (
     VERSION,
     Entry,
@@ -97,8 +97,10 @@ class Session:
                 "that file."
             )
         editor.last_id = journal.last_id
-        self.notes = [f"Resumed {counted(journal.position, 'edit')} from {self.path}."]
-        self.notes += ["The same rows are held out as before."] * bool(editor.validation)
+        self.notes = [
+            f"Resumed {counted(journal.position, 'edit')} from {self.path}.",
+            *editor.notes,
+        ]
 
     def _difference(self, journal: Journal, first: Result) -> str | None:
         """Why the journal is not of this start. A new fit need not give the tree that it did."""
@@ -171,10 +173,11 @@ class Session:
         self.journal = replace(self.journal, **changes)
 
     def _take(self, step: Step) -> None:
-        editor, last_id = self.editor, self.editor.last_id
+        editor = self.editor
+        last_id = 0 if editor.last_id == highest_id(editor.result) else editor.last_id
         step.apply(editor)
         model, done = editor.source.encode(editor.result), self.journal.entries[: self.position]
-        done.append(Entry(step, last_id, patch_of(self._model, model), editor.state.locked))
+        done.append(Entry(step, patch_of(self._model, model), editor.state.locked, last_id))
         self._stand(editor.states[-2:], model, entries=done, position=len(done))
 
     def _show(self, position: int) -> None:
@@ -227,23 +230,6 @@ class Session:
 
     def script(self) -> str:
         return replay.script(self.journal, shape_of(self.editor.result.tree), self.arguments)
-
-
-def journal_that_saved(model: StrPath) -> Journal | None:
-    """The edits beside a model file, if it is what they last saved."""
-    journal = read_journal(contents(path := journal_of(model)), path)
-    is_own = journal and journal.saved and journal.saved.file == digest(contents(model))
-    return journal if is_own else None
-
-
-def go_on(editor: Editor, journal: Journal) -> None:
-    """Give an editor of a saved model the locks that it had, and the same held-out rows."""
-    source, locked = editor.source, journal.saved.locked if journal.saved else frozenset[int]()
-    if journal.start.rows == source.digest:
-        model = zlib.compress(source.encode(source.given))
-        replay.restart(editor, replace(journal.start, model=model))
-        editor.notes = ("The same rows are held out as before.",)
-    editor.begin(State(editor.result, locked.intersection(editor.result.tree.ids.tolist())))
 
 
 def _is_fresh(result: Result) -> bool:

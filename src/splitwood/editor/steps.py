@@ -18,10 +18,6 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
 class _Step(Message, frozen=True, tag_field="action", tag=str.lower):
     """A call of the editor's method of that name. Fields with defaults are its keywords."""
 
-    @property
-    def makes_nodes(self) -> bool:
-        return isinstance(self, Split | Grow)
-
     def _call(self) -> tuple[str, list[Any], dict[str, Any]]:
         fields = [(field, getattr(self, field.name)) for field in msgspec.structs.fields(self)]
         named = {f.name: value for f, value in fields if not f.required and value != f.default}

@@ -8,8 +8,9 @@ import numpy as np
 from msgspec import structs
 
 from splitwood.data.dataset import Dataset, Given, Sample, make_sample, scale_weights
-from splitwood.editor.editor import FITTED_ON_HELD_OUT, Editor, by_hand
-from splitwood.editor.journal import digest_rows
+from splitwood.editor.editor import FITTED_ON_HELD_OUT, Editor, State, by_hand, highest_id
+from splitwood.editor.journal import Start, digest_rows
+from splitwood.editor.replay import restart
 from splitwood.editor.steering import method_of
 from splitwood.errors import SplitwoodError, counted
 from splitwood.folds.copies import without_seen
@@ -78,9 +79,17 @@ class _Source:
 
 
 def open_editor(
-    result: Result, rows: tuple[Any, ...], validation: Sample | None, hold_out: bool, groups: Any
+    result: Result,
+    rows: tuple[Any, ...],
+    validation: Sample | None,
+    hold_out: bool,
+    groups: Any,
+    start: Start | None = None,
 ) -> Editor[Model]:
-    """On a fitted tree. `rows` are the inputs, target and weights of its training rows."""
+    """On a fitted tree. `rows` are the inputs, target and weights of its training rows.
+
+    The `start` of earlier edits of this tree gives its locks and, of the same rows, those held out.
+    """
     (X, y, sample_weight), tree, schema = rows, result.tree, result.schema
     given = make_sample(X, y, schema, schema.read_columns, sample_weight)
     weight, kind = scale_weights(given.weight, cast(Any, result.weight_kind))
@@ -89,7 +98,15 @@ def open_editor(
     # Folds and effective rows ask the given data only for their groups.
     origin = Given([], {}, True, cast(Any, None), type(tree.target), {}, weight, kind, groups)
     data = Dataset(given.table, given.y, weight, origin, kind, [])
-    return _opened(_Source(result, data, validation), hold_out)
+    source = _Source(result, data, validation)
+    if start and start.rows == source.digest:
+        editor = Editor(Model, source, result, _bench(result, data))
+        restart(editor, start)
+    else:
+        editor = _opened(source, hold_out)
+        locked = frozenset(editor.result.tree.ids.tolist()) & (start.locked if start else set())
+        editor.begin(State(editor.result, locked))
+    return editor
 
 
 def _opened(source: _Source, hold_out: bool) -> Editor[Model]:
@@ -126,10 +143,9 @@ def _saw_part(result: Result, whole: Workbench) -> bool:
 
 
 def _recounted(result: Result, bench: Workbench, training: Dataset) -> Result:
-    last_id = max(result.last_id, int(result.tree.ids.max()))
     tree = bench.recounted(sharpened(result.tree))
     profile = result.profile and structs.replace(result.profile, rows=training.n_independent)
-    result = replace(by_hand(result, tree, last_id=last_id), profile=profile)
+    result = replace(by_hand(result, tree, last_id=highest_id(result)), profile=profile)
     is_new = len(tree) > 1 and FITTED_ON_HELD_OUT not in result.notices
     return replace(result, notices=(*result.notices, *[FITTED_ON_HELD_OUT] * is_new))
 
