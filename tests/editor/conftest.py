@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import ExitStack
 from http.client import HTTPConnection
 
@@ -7,7 +8,7 @@ import pytest
 from splitwood.editor.rows import Originals, cells_of_table
 from splitwood.editor.server import running
 from splitwood.editor.session import Session
-from tests.present.conftest import browser  # noqa: F401
+from tests.present.conftest import QUIET_FLAGS, no_plots  # noqa: F401
 
 
 class Client:
@@ -36,6 +37,26 @@ class Client:
 
     def apply(self, action, **fields):
         return self.ask("apply", step={"action": action, **fields})
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
+def browser(request, downloads):
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    if not (program := shutil.which(request.param)):
+        pytest.skip(f"needs {request.param} on PATH")
+    common = {"executable_path": program, "downloads_path": downloads}
+    with playwright.sync_playwright() as driver:
+        if request.param == "chromium":
+            launched = driver.chromium.launch(**common, args=QUIET_FLAGS)
+        else:  # This channel drives an ordinary Firefox.
+            launched = driver.firefox.launch(**common, channel="moz-firefox")
+        yield launched
+        launched.close()
 
 
 @pytest.fixture

@@ -145,6 +145,40 @@ def test_a_lock_holds_against_every_edit(credit):
     assert editor.unlock(2).subtree(1).model.n_leaves == 1
 
 
+def test_a_locked_node_keeps_its_rule_but_a_cut_above_it_may_move(root, credit):
+    editor = root.editor(*credit).split(1, "Age", cuts=[30]).split(3, "Income").lock(3)
+    with pytest.raises(SplitwoodError, match="locked node 3 another rule"):
+        editor.split(1, "Seniority", cuts=[2], keep_subtrees=True)
+    assert editor.split(1, "Age", cuts=[35], keep_subtrees=True).model.n_leaves == 3
+
+
+def test_a_subtree_follows_the_missing_values_that_are_most_of_its_rows(shared):
+    table = pl.read_csv(shared / "sas/hmeq.csv", infer_schema_length=None)
+    X, y = table.drop("BAD"), table["BAD"]
+    editor = plain_tree(max_depth=0).fit(X, y).model_.editor(X, y)
+    editor.split(1, "DEBTINC", cuts=[44], missing=1).split(3, "DELINQ", cuts=[1])
+    editor.split(1, "DEBTINC", cuts=[44], missing=2, keep_subtrees=True)
+    tree = editor.result.tree
+    assert tree.weight[tree.node(3)] == X["DEBTINC"].null_count() and tree.n_children[tree.node(3)]
+
+
+def test_numbers_split_by_hand_beside_a_year(concrete):
+    X, y = concrete[0].with_columns(year=1950 + pl.int_range(pl.len()) % 60), concrete[1]
+    editor = splitwood.TreeRegressor(cv=2, max_depth=1).fit(X, y).model_.editor(X, y)
+    for name in "year", "cement":
+        cut = X[name].median()
+        rows = editor.split(1, name, cuts=[cut]).model.table("leaves")["rows"]
+        assert rows.to_list() == [(X[name] < cut).sum(), (X[name] >= cut).sum()]
+
+
+def test_a_long_sequence_is_thinned_and_keeps_its_ends(credit):
+    editor = plain_tree(max_depth=7).fit(*credit).model_.editor(*credit)
+    sizes = [entry.leaves for entry in editor.sequence(20)]
+    assert (
+        sizes[:11] == list(range(1, 12)) and sizes[-1] == editor.model.n_leaves > len(sizes) == 20
+    )
+
+
 def test_the_sequence_has_the_losses_of_the_subtrees_that_it_offers(concrete):
     X, y = (part.filter(concrete[0].is_unique()) for part in concrete)
     model = plain_tree("variance", max_depth=3).fit(X[::2], y[::2]).model_

@@ -1,9 +1,13 @@
-"""Whole jobs in Chromium, by pointer and keyboard."""
+"""Whole jobs in Chromium and Firefox, by pointer and keyboard."""
 
 import runpy
+import shutil
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +21,14 @@ from tests.helpers import plain_tree
 pytestmark = pytest.mark.slow
 
 CREDIT = Path(__file__).parents[2] / "examples/data/credit.csv"
+PRECEDES = 2  # The DOM's DOCUMENT_POSITION_PRECEDING.
 
 
 class Tab:
     """A page that fails on a script error, a dialog, or a request to anywhere else."""
 
-    def __init__(self, context, address):
-        self.page, self.problems = context.new_page(), []
+    def __init__(self, context, address, downloads):
+        self.page, self.problems, self.downloads = context.new_page(), [], downloads
         self.page.set_default_timeout(20_000)
         own = address.split("?")[0]
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
@@ -46,10 +51,13 @@ class Tab:
         self.settle()
 
     def tab_to(self, selector):
+        """Forwards or backwards, since Firefox does not go round from the end of a page."""
+        place = "s => document.activeElement.compareDocumentPosition(document.querySelector(s))"
+        key = "Shift+Tab" if self.page.evaluate(place, selector) & PRECEDES else "Tab"
         for _ in range(60):
             if self.page.evaluate("s => document.activeElement.matches(s)", selector):
                 return
-            self.page.keyboard.press("Tab")
+            self.page.keyboard.press(key)
         raise AssertionError(f"The Tab key does not reach {selector}.")
 
     def drag(self, source, x, y):
@@ -58,6 +66,12 @@ class Tab:
         self.page.mouse.move(x, y, steps=3)
         self.page.mouse.up()
         self.settle()
+
+    def type(self, selector, text):
+        self.page.fill(selector, "")
+        self.settle()
+        for key in text:
+            self.press(key)
 
     def middle(self, selector):
         box = self.page.locator(selector).bounding_box()
@@ -70,18 +84,43 @@ class Tab:
     def texts(self, selector):
         return self.page.locator(selector).all_inner_texts()
 
+    def fetch(self, selector):
+        """The file that a click downloads. Firefox's driver does not announce it."""
+        before = set(self.downloads.iterdir())
+        self.click(selector)
+        for _ in range(200):
+            self.page.wait_for_timeout(100)
+            new = set(self.downloads.iterdir()) - before
+            if new and all(
+                p.suffix not in (".part", ".crdownload") and p.stat().st_size for p in new
+            ):
+                return new.pop()
+        raise AssertionError(f"{selector} downloads nothing.")
+
     def download(self, text, path):
         self.page.click("text=Download…")
-        with self.page.expect_download() as started:
-            self.page.click(f"#downloads >> text={text}")
-        started.value.save_as(path)
-        return path
+        return shutil.copy(self.fetch(f"#downloads >> text={text}"), path)
+
+    def double_click(self, selector):
+        """The second click comes after the first has had its effect."""
+        self.click(selector)
+        self.page.dispatch_event(selector, "click", {"detail": 2})
+        self.settle()
+
+
+def is_in_view(page, card):
+    own, frame = (page.locator(selector).bounding_box() for selector in (card, ".viewport"))
+    return all(
+        box[at] - 1 <= own[at] and own[at] + own[size] <= box[at] + box[size] + 1
+        for box in (frame, {"x": 0, "y": 0, **page.viewport_size})
+        for at, size in (("x", "width"), ("y", "height"))
+    )
 
 
 @pytest.fixture
-def tabs(browser):
+def tabs(browser, downloads):
     context = browser.new_context(viewport={"width": 1600, "height": 1000})
-    yield lambda address: Tab(context, address)
+    yield lambda address: Tab(context, address, downloads)
     context.close()
 
 
@@ -136,9 +175,7 @@ def test_a_tree_is_built_survives_a_kill_and_is_saved_as_shown(tabs, tmp_path, m
         figures, leaves = tab.texts("#figures td b"), tab.texts('[aria-level="3"] .gist')
         script = tab.download("replays", tmp_path / "replay.py")
         tab.click("#rows-tab")
-        with tab.page.expect_download() as started:
-            tab.page.click("text=Download all as CSV")
-        rows = pl.read_csv(started.value.path())
+        rows = pl.read_csv(tab.fetch("text=Download all as CSV"))
         tab.click("#finish")
         assert process.wait(20) == 0
 
@@ -220,3 +257,163 @@ def test_names_and_levels_stay_text(tabs, served, tmp_path):
     exec(tab.download("replays", tmp_path / "replay.py").read_text(), namespace)
     replayed = namespace["replay"](model.editor(X, y, hold_out=True))
     assert replayed.describe() == client.editor.model.describe()
+
+
+CUT = '[aria-label="Cut 1"]'
+
+
+def test_a_draft_is_neither_lost_nor_applied_by_accident(tabs, served, credit):
+    client = served(plain_tree(max_depth=0).fit(*credit).model_, *credit)
+    tab, session = tabs(client.app.address), client.session
+    tab.double_click("#grow-one")
+    assert session.position == 1
+
+    tab.pick(2, "Age")
+    tab.type(CUT, "33")
+    for node, name in (2, "Job"), (3, "Age"), (2, "Age"):
+        tab.pick(node, name)
+    assert tab.page.input_value(CUT) == "33"
+    tab.click("#rows-tab")
+    tab.press("Control+Enter")
+    assert session.position == 1
+    tab.press("Control+z")
+    assert session.position == 1 and tab.page.is_visible("#apply")
+
+    tab.pick(2, "Age")
+    assert tab.page.input_value(CUT) != "33"
+    tab.type(CUT, "44")
+    tab.press("Control+s")
+    assert "not applied yet" in tab.texts("#message")[0] and not session.is_saved
+    tab.press("Enter")
+    assert session.is_saved and "Age < 44" in splitwood.load(session.out).rules()
+    tab.pick(3, "Age")
+    tab.double_click("#apply")
+    assert session.position == 3
+    tab.press("Control+z")
+    assert session.position == 2
+
+
+def test_typed_cuts_keep_their_branches_and_faults_are_in_the_pages_words(tabs, served, credit):
+    costs = {("bad", "good"): 3}
+    client = served(plain_tree(max_depth=2, costs=costs).fit(*credit).model_, *credit)
+    tab, second = tabs(client.app.address), '[aria-label="Cut 2"]'
+    assert tab.page.is_visible("#keep")
+    tab.pick(1, "Assets")
+    assert not tab.page.is_visible("#keep") and tab.page.is_visible("#replacing")
+    tab.type(CUT, "1000")
+    tab.click("text=Add a cut")
+    tab.page.select_option("#shaper select", label="to branch C")
+    for text, fault in ("", "A cut is empty"), ("1,000", "Two cuts are at 1,000"):
+        tab.type(second, text)
+        assert tab.texts("#children")[0].startswith(fault)
+    tab.type(second, "10000")
+    tab.type(CUT, "1,500")
+    assert "Average cost" in tab.texts("#effect")[0]
+    tab.click("#apply")
+    assert client.editor.model.table("leaves")["rule"].to_list() == [
+        "Assets < 1500",
+        "1500 <= Assets < 10000",
+        "Assets >= 10000 or missing",
+    ]
+
+
+CUT_SHORT = "all => all.filter(e => e.clientWidth && e.scrollWidth > e.clientWidth + 1).length"
+
+
+@pytest.mark.filterwarnings("ignore::splitwood.SplitwoodWarning")
+def test_long_names_are_shown_whole(tabs, served):
+    levels = [f"married, to a spouse in the armed forces {n}" for n in range(4)]
+    X = pl.DataFrame({"marital_status_at_application": levels * 50, "n": range(200)})
+    y = pl.Series("decision", np.tile(["approve_without_review", "refer_to_an_underwriter"], 100))
+    tab = tabs(served(plain_tree(max_depth=1).fit(X, y).model_, X, y).app.address)
+    parts = ".node .lead, .node .lead *, .gist, .gist *, #children td, #candidates b, .level > *"
+    assert tab.page.eval_on_selector_all(parts, CUT_SHORT) == 0
+    assert len({text[1:] for text in tab.texts("#children td:first-child")}) == 2
+
+
+def test_leaves_are_found_by_number_and_risk_and_the_zoom_follows(tabs, served, credit):
+    client = served(plain_tree(max_depth=5, min_samples_leaf=20).fit(*credit).model_, *credit)
+    tab, scored = tabs(client.app.address), client.editor.model.score(credit[0])
+    risks = dict(scored.select("leaf", "probability_bad").rows())
+    selected = '.node[aria-selected="true"]'
+    tab.click("#leaves-tab")
+    listed = [risks[int(text)] for text in tab.texts("#listing td button")]
+    assert listed == sorted(risks.values(), reverse=True)[:20] and len(risks) > 20
+    tab.click("#listing td button >> nth=0")
+    assert tab.texts(f"{selected} .leaf") == [f"Leaf {max(risks, key=risks.get)}"]
+    assert is_in_view(tab.page, selected)
+    tab.page.fill('[placeholder="Go to leaf"]', "17")
+    tab.press("Enter")
+    node = client.editor.model.table("leaves").filter(leaf=17)["node"].item()
+    assert tab.texts("#node") == [f"Node {node}, leaf 17"] and is_in_view(tab.page, selected)
+
+    tab.click("text=Unfold all")
+    shades = tab.page.eval_on_selector_all(
+        ".node:not([aria-expanded])", "all => all.map(e => getComputedStyle(e).backgroundColor)"
+    )
+    greens = [float(shade.split()[2]) for shade in shades]
+    assert np.corrcoef(greens, [risks[leaf] for leaf in sorted(risks)])[0, 1] < -0.999
+    tab.click('text="Fit"')
+    tab.click('[data-node="1"]')
+    assert tab.page.locator(selected).bounding_box()["width"] < 100
+    for step in "#prune", "#undo":
+        tab.click(step)
+        assert tab.page.locator(selected).bounding_box()["width"] > 150 and is_in_view(
+            tab.page, selected
+        )
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_arrow_keys_keep_the_focus_in_the_window_in_the_report_too(browser, credit, tmp_path):
+    plain_tree(max_depth=5).fit(*credit).model_.report(tmp_path / "report.html")
+    page = browser.new_page(viewport={"width": 1200, "height": 600})
+    page.goto((tmp_path / "report.html").as_uri())
+    page.click("text=Unfold all")
+    page.focus('[role=treeitem][tabindex="0"]')
+    page.evaluate(
+        "scrollBy(0, document.querySelector('.viewport').getBoundingClientRect().y - 400)"
+    )
+    for key in ["End", *["ArrowUp"] * 12, "Home", *["ArrowDown"] * 12]:
+        page.keyboard.press(key)
+        assert is_in_view(page, ".node:focus"), key
+    page.close()
+
+
+@contextmanager
+def proxy(app, prefix, strips):
+    """Serve the editor under another host and port, as a notebook server does. Give its address."""
+
+    class Forward(BaseHTTPRequestHandler):
+        def do_GET(self):
+            assert self.path.startswith(prefix)
+            path = "/" + self.path.removeprefix(prefix).lstrip("/") if strips else self.path
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            connection = HTTPConnection(app.host)
+            connection.request(self.command, path, body, dict(self.headers) | {"Host": app.host})
+            answer = connection.getresponse()
+            self.send_response_only(answer.status)
+            for header in answer.getheaders():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(answer.read())
+            connection.close()
+
+        do_POST = do_GET
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Forward) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://localhost:{server.server_port}{prefix}?secret={app.secret}"
+        finally:
+            server.shutdown()
+
+
+def test_the_page_works_behind_a_proxy(tabs, served, credit):
+    client = served(plain_tree(max_depth=0).fit(*credit).model_, *credit)
+    ways = [("/", True), ("/user/ann/proxy/8000", True), ("/proxy/absolute/8000/", False)]
+    for n, (prefix, strips) in enumerate(ways, 1):
+        with proxy(client.app, prefix, strips) as address:
+            tab = tabs(address)
+            tab.click("#grow-one")
+            assert client.session.position == n
+            assert tab.page.goto(address[:-1]).status == 403

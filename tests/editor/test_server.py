@@ -279,3 +279,12 @@ def test_a_survival_tree_is_edited_in_its_own_figures(served):
     assert client.ask("rows", node=2)["header"][2:] == ["days", "died", "dose"]
     alive = client.editor.model.predict_survival({"dose": [0, 9]}, [1])[:, 0]
     assert alive == pytest.approx(np.exp([-1 / 3, -1]), abs=0.07)
+
+
+def test_the_curve_of_sizes_stays_as_it_is_while_sizes_are_chosen(served, credit):
+    client = served(plain_tree(max_depth=8).fit(*credit).model_, *credit)
+    first = client.ask("sequence")
+    assert first["points"][-1]["leaves"] == client.editor.result.tree.n_leaves > 100
+    for leaves in 10, 20, 40:
+        assert client.apply("subtree", leaves=leaves)["leaves"] == leaves
+        assert client.ask("sequence") == first

@@ -34,7 +34,7 @@ class EditedTree extends TreeView {
     if (node.leaf) card.querySelector(".verdict").prepend(element("span", "leaf", `Leaf ${node.leaf}`), " ");
     card.classList.toggle("locked", this.locked.length > 0 && Boolean(this.lockOn(node)));
     card.dataset.node = node.id;
-    card.dataset.gist = node.leaf ? `${node.leaf}: ${this.view.colours.length ? node.prediction : node.sets[0].rate ?? ""}` : "";
+    card.dataset.gist = node.leaf ? `${node.leaf}: ${this.view.colours.length ? node.prediction : node.score ?? node.sets[0].rate ?? ""}` : "";
     return card;
   }
 
