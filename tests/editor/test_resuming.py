@@ -193,8 +193,8 @@ def test_another_start_overwrites_nothing(edit):
     before = {path: path.read_bytes() for path in Path().glob("m.json*")}
     assert not run(["fit", "all.csv", "--target", "Status", "--cv=2", "--out", "other.json"])
     for line, reason in [
-        (f"all.csv {BARE} --max-depth 3", "another max_depth"),
-        (f"all.csv {BARE} --priors equal", "another priors"),
+        (f"all.csv {BARE} --max-depth 3", "with max_depth=None"),
+        (f"all.csv {BARE} --priors equal", "priors"),
         (f"all.csv {BARE} --drop Job", "other rows or inputs"),
         (f"first.csv {BARE}", "other rows"),
         ("all.csv --model other.json", "another starting tree"),

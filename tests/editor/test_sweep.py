@@ -5,6 +5,7 @@ import json
 import pytest
 
 from splitwood import SplitwoodError
+from splitwood.cli.app import run
 from splitwood.cli.edit import editor_for
 from splitwood.editor.api import Api
 from splitwood.editor.journal import shape_of
@@ -74,3 +75,11 @@ def test_every_input_is_opened_previewed_and_applied(folder, shared, tmp_path):
             assert shape_of(tree) == shapes[-1]
             impurity = tree.impurity * tree.is_leaf
             node = int(tree.ids[impurity.argmax()])
+
+
+def test_the_commands_split_a_saved_model_of_ames_by_hand(shared, tmp_path):
+    data, out = str(shared / "reference/data/ames.csv"), str(tmp_path / "m.json")
+    assert not run(["fit", data, "--target=Sale_Price", "--cv=2", "--max-depth=2", "--out", out])
+    assert not run(["steer", out, "--data", data, "--split", "1", "Year_Built=1980"])
+    editor = editor_for([data, "--model", out]).split(1, "Year_Built", cuts=[1980])
+    assert editor.model.table("leaves")["rule"][1] == "Year_Built >= 1980"

@@ -70,7 +70,8 @@ class Session:
         # A tree that was just fitted goes by its options, since a later fit may differ.
         tree = None if _is_fresh(source.given) else shape_of(source.given.tree)
         chosen = {name: own for name, own in _recipe(source.given).items() if own is not None}
-        return folder / digest(msgspec.json.encode([source.digest, tree, chosen], order="sorted"))
+        start = source.digest, tree, chosen, source.given.target
+        return folder / digest(msgspec.json.encode(start, order="sorted"))
 
     def _begin(self) -> None:
         editor, start = self.editor, replay.start_of(self.editor)
@@ -91,16 +92,17 @@ class Session:
             raise damaged(self.path, error) from error
         if fault:
             steps = "; ".join(entry.step.words() for entry in journal.entries[: journal.position])
+            saved = f", or give {self.out} as the model" if journal.saved else ""
             raise SplitwoodError(
                 f"{self.path} holds edits that were made {fault}: {steps or 'a saved tree'}. To go "
-                "on with them, start as before. To start afresh, save to another name or delete "
-                "that file."
+                f"on with them, start as before{saved}. To start afresh, save to another name or "
+                "delete that file."
             )
         editor.last_id = journal.last_id
-        self.notes = [
-            f"Resumed {counted(journal.position, 'edit')} from {self.path}.",
-            *editor.notes,
-        ]
+        self.notes = [f"Resumed {counted(journal.position, 'edit')} from {self.path}."]
+        if shape_of(source.given.tree) not in journal.shapes:
+            self.notes.append("They began with another tree. To start afresh, delete that file.")
+        self.notes += editor.notes
 
     def _difference(self, journal: Journal, first: Result) -> str | None:
         """Why the journal is not of this start. A new fit need not give the tree that it did."""
@@ -108,7 +110,9 @@ class Session:
         then, now = _recipe(first), _recipe(source.given)
         for name in then:
             if then[name] != now.get(name, then[name]):
-                return f"with another {name}"
+                return f"with {name}={then[name]!r}"
+        if first.target != source.given.target:
+            return "with another target, or other priors or costs"
         if journal.start.rows != source.digest:
             return "on other rows or inputs"
         if not _is_fresh(source.given) and shape_of(source.given.tree) not in journal.shapes:
@@ -238,4 +242,4 @@ def _is_fresh(result: Result) -> bool:
 
 
 def _recipe(result: Result) -> dict[str, Any]:
-    return {"method": result.method, **result.options, "target, priors or costs": result.target}
+    return {"method": result.method, **result.options}
