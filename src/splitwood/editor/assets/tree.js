@@ -34,7 +34,8 @@ class EditedTree extends TreeView {
     if (node.leaf) card.querySelector(".verdict").prepend(element("span", "leaf", `Leaf ${node.leaf}`), " ");
     card.classList.toggle("locked", this.locked.length > 0 && Boolean(this.lockOn(node)));
     card.dataset.node = node.id;
-    card.dataset.gist = node.leaf ? `${node.leaf}: ${this.view.colours.length ? node.prediction : node.score ?? node.sets[0].rate ?? ""}` : "";
+    const gist = this.view.labels.length === 2 ? node.score ?? node.sets[0].rate : node.prediction;
+    if (node.leaf) card.dataset.gist = `${node.leaf}: ${gist ?? ""}`;
     return card;
   }
 
