@@ -1,10 +1,11 @@
 """Whether rows are like the training rows. It needs no target."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from splitwood.assess.changes import CHANCE, Change
 from splitwood.columns.series import cells_at
 from splitwood.data.table import Table
 from splitwood.errors import listing
@@ -12,7 +13,7 @@ from splitwood.results.profile import ABOVE, BELOW, MISSING, Bins, psi, psi_by_c
 from splitwood.results.result import Result
 from splitwood.wording import percent
 
-MODERATE, LARGE, GROSS = 0.1, 0.25, 1.0  # Of the population stability index.
+GROSS = 1.0  # Of the population stability index.
 GROSSLY_BEYOND = 0.1  # A share of the rows, outside the training range.
 FEWEST_ROWS_TO_JUDGE = 20
 MOST_NAMED = 4
@@ -65,17 +66,6 @@ def _bins_of(result: Result, j: int) -> Bins:
     return inputs.get(result.schema.columns[j].name, Bins())
 
 
-class Shift(NamedTuple):
-    psi: float
-    by_chance: float
-
-    @property
-    def size(self) -> str:
-        if self.psi < max(MODERATE, self.by_chance):
-            return "none" if self.psi < MODERATE else "too few rows"
-        return "moderate" if self.psi < LARGE else "large"
-
-
 class Drift:
     """Rows against the training rows.
 
@@ -83,25 +73,41 @@ class Drift:
     say. They are compared with whichever of the two is nearer.
     """
 
-    def __init__(self, result: Result, counts: InputCounts, n_rows: float) -> None:
+    def __init__(
+        self,
+        result: Result,
+        counts: InputCounts,
+        n_rows: float,
+        chance: float = CHANCE,
+        under_priors: bool | None = None,
+    ) -> None:
         self.result, self.counts, self.n_rows = result, counts, n_rows
-        distances = [
-            sum(s.psi for j in counts.bins if (s := self._input_shift(j, under_priors)))
-            for under_priors in (False, True)[: 1 + result.target.checks.has_priors]
-        ]
-        self.under_priors = distances[-1] < distances[0]
+        self._chance = chance / (len(counts.bins) + 1)
+        if under_priors is None:
+            distances = [
+                sum(s.size for j in counts.bins if (s := self._input_shift(j, weighted)))
+                for weighted in (False, True)[: 1 + result.target.checks.has_priors]
+            ]
+            under_priors = distances[-1] < distances[0]
+        self.under_priors = under_priors
 
-    def _shift(self, expected: np.ndarray, counts: np.ndarray) -> Shift:
+    def _shift(self, expected: np.ndarray, counts: np.ndarray) -> Change:
         profile, actual = self.result.profile, counts / counts.sum()
         sizes = profile.rows if profile else float(self.result.tree.weight[0]), self.n_rows
         n_bins = int(np.count_nonzero(expected + actual))
-        return Shift(psi(expected, actual, *sizes), psi_by_chance(n_bins, *sizes))
+        return Change(psi(expected, actual, *sizes), psi_by_chance(n_bins, *sizes, self._chance))
 
-    def _input_shift(self, j: int, under_priors: bool) -> Shift | None:
+    def shifts(self, predictions: np.ndarray | None) -> dict[str, Change]:
+        """Of the predictions, then of each input in use. Their size is the stability index."""
+        names = self.result.schema.names
+        every = [(names[j], self._input_shift(j, self.under_priors)) for j in self.counts.bins]
+        return {name: own for name, own in [self._of_predictions(predictions), *every] if own}
+
+    def _input_shift(self, j: int, under_priors: bool) -> Change | None:
         expected = _shares(_bins_of(self.result, j), under_priors)
         return self._shift(expected, self.counts.bins[j][:BELOW]) if len(expected) else None
 
-    def of_predictions(self, counts: np.ndarray | None) -> tuple[str, Shift | None]:
+    def _of_predictions(self, counts: np.ndarray | None) -> tuple[str, Change | None]:
         """`counts` are by node for a tree, and else by the bins of the risk score."""
         tree, profile = self.result.predictor.single_tree, self.result.profile
         if counts is None:
@@ -123,8 +129,8 @@ class Drift:
         shares, unseen = (counts / total).tolist(), float(self.counts.unseen.get(j, 0) / total)
         return {
             "input": column.name,
-            "psi": shift and shift.psi,
-            "shift": shift and shift.size,
+            "psi": shift and shift.size,
+            "shift": shift and shift.level,
             "training_missing": shift and float(_shares(bins, self.under_priors)[-1]),
             "missing": max(shares[MISSING] - unseen, 0.0),
             "unseen": None if column.levels is None else unseen,
@@ -157,8 +163,8 @@ class Drift:
         beyond = counts[BELOW:].sum() / counts[:BELOW].sum()
         if beyond >= max(GROSSLY_BEYOND, FEWEST_ROWS_TO_JUDGE / 2 / min(self.n_rows, profile.rows)):
             return f"{percent(beyond)} beyond its range"
-        is_gross = shift and shift.psi >= max(GROSS, shift.by_chance)
-        return f"stability index {shift.psi:.1f}" if shift and is_gross else ""
+        is_gross = shift and shift.size >= max(GROSS, shift.by_chance)
+        return f"stability index {shift.size:.1f}" if shift and is_gross else ""
 
 
 def _shares(bins: Bins, under_priors: bool) -> np.ndarray:

@@ -4,26 +4,31 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 
-from splitwood.assess.drift import Drift
-from splitwood.assess.gains import cutoffs_table, gains_table
-from splitwood.assess.segments import Segments, segments_of
-from splitwood.assess.summary import Group, Size, Summaries
+from splitwood.assess.changes import CHANCE, Change, margin_towards
+from splitwood.assess.drift import LEAVES, RISK, Drift
+from splitwood.assess.gains import N_BANDS, Tenths, cutoffs_table, gains_table
+from splitwood.assess.periods import times_of
+from splitwood.assess.segments import Segments, error_unit, segments_of
+from splitwood.assess.summary import Size, Summaries, Summary
 from splitwood.assess.tables import Columns, confusion_table, from_rows
+from splitwood.assess.verdicts import Verdict, verdicts_of
 from splitwood.columns.column import show_label
 from splitwood.errors import SplitwoodError, counted
 from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation
-from splitwood.targets.checks import Rates
+from splitwood.targets.checks import Checks, Rates
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.totals import Ranked, effective_rows
 from splitwood.targets.words import Bounds
 from splitwood.tolerances import NEAR
 
 NO_GROUP = "(missing)"
+LONGEST_RUN = 12  # Of the latest periods, which are also judged together.
 
 
 class Findings:
@@ -36,8 +41,9 @@ class Findings:
             raise SplitwoodError("There are no rows to evaluate, or every weight is zero.")
         self.result, self.summary, self.by = result, summaries.whole, by
         self._groups, self._tested = summaries.groups, summaries.whole.tested
-        self._n_groups = 1  # Of which these rows are one.
-        self._checks, size = result.target.checks, self.summary.size
+        # For a part of the rows: all of them, its groups, and its share of the false alarms.
+        self._whole, self.labels, self.chance = self, tuple[str, ...](), CHANCE
+        size = self.summary.size
         are_relative = size.fractional or result.weight_kind == "relative"
         are_relative = weight_kind == "relative" if weight_kind else are_relative
         # Relative weights are scaled to mean 1, as in fitting.
@@ -47,20 +53,70 @@ class Findings:
     def _effective(self, size: Size) -> float:
         return float(effective_rows(size.weight, size.squared_weight, self._are_counts))
 
+    def _as_in_whole(self, checks: Checks) -> Checks:
+        tested = self._whole._tested
+        return checks.weighted_as(tested.confusion.sum(axis=1)) if tested else checks
+
+    @cached_property
+    def checks(self) -> Checks:
+        """Any priors put the same weights on every group, so that a changing rate shows."""
+        return self._as_in_whole(self.result.target.checks)
+
+    def _part(self, summary: Summary, labels: tuple[str, ...]) -> Self:
+        """The latest period is the one to act on, so it has as much chance as all other parts."""
+        n_parts = len(self._groups) + self._n_runs
+        if len(self.times) > 1:
+            n_parts = 2 if labels == tuple(self.times)[-1:] else 2 * (n_parts - 1)
+        part = type(self)(self.result, Summaries(summary))
+        part._scale, part._are_counts = self._scale, self._are_counts
+        part._whole, part.labels, part.chance = self, labels, CHANCE / n_parts
+        return part
+
+    @cached_property
+    def times(self) -> dict[str, float]:
+        """If the groups are periods, the place of each in time, in order."""
+        labels = [show_label(group) for group in self._groups if group is not None]
+        times = zip(labels, times_of(labels, self.by) or (), strict=False)
+        return dict(sorted(times, key=lambda entry: entry[1]))
+
+    @property
+    def _n_runs(self) -> int:
+        return max(min(len(self.times) - 1, LONGEST_RUN) - 1, 0)
+
     @cached_property
     def groups(self) -> dict[str, Self]:
         """The same for each label or month of `by`, in order."""
+        labels = {g: NO_GROUP if g is None else show_label(g) for g in self._groups}
+        ordered = sorted(
+            labels, key=lambda g: (g is None, self.times.get(labels[g], 0), isinstance(g, str), g)
+        )
+        return {labels[g]: self._part(self._groups[g], (labels[g],)) for g in ordered}
 
-        def order(group: Group) -> tuple[bool, bool, Any]:
-            return group is None, isinstance(group, str), group or ("" if group == "" else 0)
+    @property
+    def parts(self) -> Iterator[Self]:
+        """Each group; then the last two periods, the last three, and so on, since a lasting
+        change may be too small to show in any one."""
+        yield from self.groups.values()
+        periods = tuple(self.times)
+        latest = (self.groups[period].summary for period in periods[::-1][: self._n_runs + 1])
+        for n, summary in enumerate(accumulate(latest), 1):
+            if n > 1:
+                yield self._part(summary, periods[-n:])
 
-        found = {}
-        for group in sorted(self._groups, key=order):
-            own = type(self)(self.result, Summaries(self._groups[group]))
-            own._scale, own._are_counts = self._scale, self._are_counts
-            own._n_groups = len(self._groups)
-            found[NO_GROUP if group is None else show_label(group)] = own
-        return found
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """On `ranking`, `calibration`, `drift` and `volume`; the first two need outcomes."""
+        return verdicts_of(self) if self._whole is self else {}
+
+    @property
+    def all_rows(self) -> float:
+        return self.summary.size.weight * self._scale
+
+    @property
+    def training_rows(self) -> float:
+        """The number of independent rows that the model learned from."""
+        profile = self.result.profile
+        return profile.rows if profile else float(self.segments.training_rows[0])
 
     @property
     def rows(self) -> float:
@@ -75,12 +131,12 @@ class Findings:
     @cached_property
     def statistics(self) -> dict[str, float]:
         """The fit statistics; for two classes also `auc`, `gini` and `ks`."""
-        return self._checks.statistics(self._tested.totals) if self._tested else {}
+        return self.checks.statistics(self._tested.totals) if self._tested else {}
 
     @cached_property
     def intervals(self) -> Bounds:
         """A 95% interval for each of the `statistics` that can have one."""
-        found = self._tested and self._checks.intervals(self._tested.totals, self._are_counts)
+        found = self._tested and self.checks.intervals(self._tested.totals, self._are_counts)
         return {
             name: (float(low), float(high))
             for name, (low, high) in (found or {}).items()
@@ -115,14 +171,16 @@ class Findings:
         for known in self.result.evaluations:
             if known.role == "training" and self.summary.n_seen_tested:
                 return known
-            shared = [name for name in known.statistics if name in self.statistics]
-            ours, theirs = ([e.rows, *(e.statistics[n] for n in shared)] for e in (known, self))
             is_used = known.role == "training" or (known.chose_size and known.role != "cv")
             errors = [known.statistics.get(name) for name in self.result.target.error_names]
-            is_telling = shared and any(errors) and self.result.predictor.inputs
-            if is_used and is_telling and np.allclose(ours, theirs, NEAR, 0):
+            if is_used and any(errors) and self.result.predictor.inputs and self.equals(known):
                 return known
         return None
+
+    def equals(self, known: Evaluation) -> bool:
+        shared = [name for name in known.statistics if name in self.statistics]
+        ours, theirs = ([e.rows, *(e.statistics[n] for n in shared)] for e in (known, self))
+        return bool(shared) and np.allclose(ours, theirs, NEAR, 0)
 
     @property
     def tested_result(self) -> Result:
@@ -157,7 +215,7 @@ class Findings:
 
     @cached_property
     def segments(self) -> Segments:
-        return segments_of(self.result)
+        return segments_of(self.result) if self._whole is self else self._whole.segments
 
     @property
     def segment_sums(self) -> np.ndarray | None:
@@ -178,25 +236,70 @@ class Findings:
     def rates(self) -> Rates | None:
         if not self._tested:
             return None
-        return self.segments.checks.rates(self.segments.value, *self._sums_and_sizes())
+        checks = self._as_in_whole(self.segments.checks)
+        return checks.rates(self.segments.value, *self._sums_and_sizes())
+
+    # Calibration shares its chance among the average, the leaves and the tenths.
+
+    @cached_property
+    def segment_changes(self) -> Change:
+        checks = self._as_in_whole(self.segments.checks)
+        return self.segments.changes(*self._sums_and_sizes(), self.chance / 3, checks)
 
     @cached_property
     def differs(self) -> np.ndarray:
-        """By segment, whether its rate is not the training rate, beyond chance."""
+        """By segment, whether its rate is clearly off its score."""
         if not self._tested:
             return np.zeros(len(self.segment_rows), bool)
-        return self.segments.differing(*self._sums_and_sizes(), self._n_groups)
+        return self.segment_changes.is_raised
+
+    @cached_property
+    def tenths(self) -> Tenths | None:
+        if not self._tested:
+            return None
+        own = Tenths(self._tested.bands, self.checks, self._scale, self._are_counts)
+        own.allow_for(self.training_rows, (self._whole is not self and self._whole.tenths) or own)
+        return own
+
+    @cached_property
+    def tenth_changes(self) -> Change:
+        """How far the rate is from the score in all the rows, then in each tenth."""
+        tenths, tail = self.tenths, self.chance / 3 / 2
+        assert tenths
+        of_all, of_each = (
+            margin_towards(tenths.score, tenths.rate, own.low, own.high)
+            for own in map(tenths.rates, (tail, tail / N_BANDS))
+        )
+        margin, unit = np.append(of_all[0], of_each[1:]), error_unit(self.result, tenths.score)
+        return Change(np.abs(tenths.rate - tenths.score) / unit, margin / unit)
 
     @cached_property
     def ranked(self) -> Ranked | None:
         if not self._tested:
             return None
-        risk, *sums = self._checks.ranked(self._tested.totals)
+        risk, *sums = self.checks.ranked(self._tested.totals)
         return Ranked(risk, *(own * self._scale for own in sums))
 
     @cached_property
     def drift(self) -> Drift:
-        return Drift(self.result, self.summary.inputs, self._effective(self.summary.size))
+        under_priors = None if self._whole is self else self._whole.drift.under_priors
+        n_rows = self._effective(self.summary.size)
+        return Drift(self.result, self.summary.inputs, n_rows, self.chance, under_priors)
+
+    @cached_property
+    def shifts(self) -> dict[str, Change]:
+        return self.drift.shifts(self.summary.predictions)
+
+    @cached_property
+    def explained(self) -> set[str]:
+        """The `shifts` that follow from grouping by an input. A segment differs from all rows in
+        whatever goes with it, and a period in that input and the scores."""
+        by, schema = self._whole.by, self.result.schema
+        if self._whole is self or not any(c.is_input and c.name == by for c in schema.columns):
+            return set()
+        if not self._whole.times:
+            return set(self.shifts)
+        return {by, LEAVES, RISK} if by in self.shifts else set()
 
 
 def _counted_rows(result: Result) -> bool:
@@ -227,7 +330,10 @@ def segments_table(found: Findings) -> Columns:
         "rows": found.segment_rows,
         "share": after / after[0],
     }
+    if segments.has_scores and segments.are_judged:
+        columns["score"] = segments.claims
     if now:
+        columns |= checks.total_columns(now.base, now.amount)
         columns |= {rate: now.rate, f"{rate}_low": now.low, f"{rate}_high": now.high}
         columns |= {"lift": now.lift, checks.share_name: now.share_of_amount}
         columns["differs"] = found.differs
@@ -235,37 +341,61 @@ def segments_table(found: Findings) -> Columns:
     return numbers | {name: column[segments.ends].tolist() for name, column in columns.items()}
 
 
+def tenths_table(found: Findings) -> Columns:
+    if not found.ranked:
+        return {}
+    differs = found.tenth_changes.is_raised[1:].tolist()
+    return gains_table(found.ranked, found.checks) | {"differs": differs}
+
+
 def drift_table(found: Findings) -> Columns:
-    name, shift = found.drift.of_predictions(found.summary.predictions)
-    first = [{"input": name, "psi": shift.psi, "shift": shift.size}] if shift else []
-    return from_rows([*first, *found.drift.rows()])
+    scores = [(name, found.shifts[name]) for name in (LEAVES, RISK) if name in found.shifts]
+    lines = [{"input": name, "psi": own.size, "shift": own.level} for name, own in scores]
+    return from_rows(
+        line | {"shift": "expected"} if line["input"] in found.explained else line
+        for line in [*lines, *found.drift.rows()]
+    )
 
 
 def groups_table(found: Findings) -> Columns:
     """A line for each group: its outcome beside the prediction, its fit, and its drift."""
-    checks = found.result.target.checks
+    checks = found.checks
 
     def cells(own: Findings) -> Iterator[tuple[str, Any]]:
         yield "rows", own.rows
-        if ranked := own.ranked:
-            yield checks.rate_name, float(ranked.amount.sum() / ranked.base.sum())
-            yield "predicted", float(ranked.expected.sum() / ranked.base.sum())
+        if tenths := own.tenths:
+            totals = checks.total_columns(tenths.band.base, tenths.band.amount)
+            yield from ((name, float(column[0])) for name, column in totals.items())
+            yield checks.rate_name, float(tenths.rate[0])
+            yield "predicted", float(tenths.score[0])
+            yield "differs", bool(own.tenth_changes.is_raised[0])
             yield from ((name, own.statistics.get(name)) for name in checks.main_statistics)
-            yield "differing", int(own.differs.sum())
-        if shift := own.drift.of_predictions(own.summary.predictions)[1]:
-            yield from (("psi", shift.psi), ("shift", shift.size))
-        for row in own.drift.rows()[:1]:
-            yield from (("most_shifted", row["psi"] and row["input"]), ("its_psi", row["psi"]))
-            yield "its_shift", row["shift"]
+            yield "differing", int(own.differs.sum()) if own.segments.are_judged else None
+            yield "differing_tenths", int(own.tenth_changes.is_raised[1:].sum())
+        shifts = {name: shift for name, shift in own.shifts.items() if name not in own.explained}
+        if scores := shifts.pop(LEAVES, None) or shifts.pop(RISK, None):
+            yield from (("psi", scores.size), ("shift", scores.level))
+        if shifts:
+            name = max(shifts, key=lambda name: (shifts[name].is_raised, shifts[name].size))
+            yield from (("most_shifted", name), ("its_psi", shifts[name].size))
+            yield "its_shift", shifts[name].level
 
     return from_rows({"group": group, **dict(cells(own))} for group, own in found.groups.items())
 
 
+def verdicts_table(found: Findings) -> Columns:
+    return from_rows(
+        {"topic": topic, "level": verdict.level, "text": verdict.text}
+        for topic, verdict in found.verdicts.items()
+    )
+
+
 TABLES = {
+    "verdicts": verdicts_table,
     "statistics": statistics_table,
     "confusion": lambda f: confusion_table(replace(f.result, evaluations=(f.evaluation,))),
     "leaves": segments_table,
-    "gains": lambda f: gains_table(f.ranked, f.result.target.checks) if f.ranked else {},
+    "gains": tenths_table,
     "cutoffs": lambda f: cutoffs_table(f.ranked, f.result.target.checks) if f.ranked else {},
     "drift": drift_table,
     "groups": groups_table,

@@ -3,27 +3,60 @@
 import numpy as np
 
 from splitwood.assess.tables import Columns
-from splitwood.targets.checks import Checks
-from splitwood.targets.totals import Ranked, ratio
+from splitwood.targets.checks import Band, Checks, Rates
+from splitwood.targets.totals import Ranked, Ranking, effective_rows, ratio
 from splitwood.tolerances import NEAR
 
 N_BANDS = 10
 MOST_CUTOFFS = 1000
+EDGES = np.arange(N_BANDS + 1) / N_BANDS
+
+
+def _up_to_edges(base: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """Running totals by tenth of the base. Rows that tie at an edge are shared in proportion."""
+    reached = np.append(0, base.cumsum())
+    return np.interp(EDGES, reached / reached[-1], np.append(0, sums.cumsum()))
+
+
+class Tenths:
+    """All the rows, then each tenth by score, the highest first."""
+
+    def __init__(self, ranking: Ranking, checks: Checks, scale: float, are_counts: bool) -> None:
+        sums, self.checks = ranking.sums[::-1], checks
+        factors = checks.factors(sums[:, :, 0].sum(axis=0))
+        weighted = (sums if factors is None else sums * factors[:, None]).sum(axis=1).T
+
+        def banded(columns: np.ndarray) -> Band:
+            running = (_up_to_edges(weighted[1], column * scale) for column in columns)
+            return Band(*(np.append(own[-1], np.diff(own)) for own in running))
+
+        self.band, self.as_sampled = banded(weighted), banded(sums.sum(axis=1).T)
+        weight, squares = self.as_sampled.rows, self.as_sampled.squared_weight * scale
+        self.rows = effective_rows(weight, squares, are_counts)
+        self.score = self.band.expected / self.band.base
+        self.rate = self.band.amount / self.band.base
+
+    def allow_for(self, training_rows: float, whole: "Tenths") -> None:
+        """The scores are estimates from so many rows, which leaves these fewer to go by. And, as
+        for leaves, a group's rows are taken to vary at least as the whole file's do."""
+        self.rows = self.rows * training_rows / (training_rows + self.rows[0])
+        usual = whole.band.squares / whole.band.base * self.band.base
+        self.band = self.band._replace(squares=np.maximum(self.band.squares, usual))
+
+    def rates(self, tail: float) -> Rates:
+        return self.checks.band_rates(self.band, self.as_sampled, self.rows, tail)
 
 
 def gains_table(ranked: Ranked, checks: Checks) -> Columns:
-    """By tenth of the rows. Rows that tie across a boundary are shared in proportion."""
-    reached, edges = np.append(0, ranked.base.cumsum()), np.arange(N_BANDS + 1) / N_BANDS
-    rows, base, amount, expected = (
-        np.interp(edges, reached / reached[-1], np.append(0, sums.cumsum())) for sums in ranked[1:]
-    )
-    ends = reached[1:] / reached[-1]
+    rows, base, amount, expected = (_up_to_edges(ranked.base, sums) for sums in ranked[1:])
+    ends = ranked.base.cumsum() / ranked.base.sum()
     rate, so_far = np.diff(amount) / np.diff(base), amount[1:] / base[1:]
     columns = {
         "decile": np.arange(N_BANDS) + 1,
         "rows": np.diff(rows),
-        "highest": ranked.risk[np.searchsorted(ends, edges[:-1] + NEAR)],
-        "lowest": ranked.risk[np.searchsorted(ends, edges[1:] - NEAR)],
+        **checks.total_columns(np.diff(base), np.diff(amount)),
+        "highest": ranked.risk[np.searchsorted(ends, EDGES[:-1] + NEAR)],
+        "lowest": ranked.risk[np.searchsorted(ends, EDGES[1:] - NEAR)],
         "predicted": np.diff(expected) / np.diff(base),
         checks.rate_name: rate,
         "lift": ratio(rate, so_far[-1]),
@@ -40,9 +73,14 @@ def cutoffs_table(ranked: Ranked, checks: Checks) -> Columns:
     base = ranked.base.cumsum()
     selected = base / base[-1]
     columns = {"threshold": ranked.risk, "rows": ranked.rows.cumsum(), "selected": selected}
+    columns |= checks.total_columns(base, ranked.amount.cumsum())
     columns |= checks.cutoff_columns(base, ranked.amount.cumsum())
-    kept = spread(selected, MOST_CUTOFFS)
-    return {name: column[kept].tolist() for name, column in columns.items()}
+    marks = checks.cutoff_marks(columns)
+    kept = np.union1d(spread(selected, MOST_CUTOFFS), list(marks.values())).astype(int)
+    table = {name: column[kept].tolist() for name, column in columns.items()}
+    if marks:
+        table["note"] = [", ".join(n for n, at in marks.items() if at == i) or None for i in kept]
+    return table
 
 
 def spread(selected: np.ndarray, most: int) -> np.ndarray:

@@ -1,21 +1,22 @@
 """A tree's nodes or a ruleset's rules, as groups of rows. The first entry is all rows."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
+from splitwood.assess.changes import CHANCE, Change, margin_towards
 from splitwood.data.dataset import Sample
 from splitwood.data.table import Table
 from splitwood.errors import require
 from splitwood.prune.evidence import supported
 from splitwood.results.result import Result
-from splitwood.targets.checks import Rates
-from splitwood.tolerances import TINY
+from splitwood.targets.checks import Checks, Rates
+from splitwood.tolerances import NEAR, TINY
 from splitwood.trees.ruleset import Ruleset, meeting
 from splitwood.trees.tree import Tree
 
-FALSE_MARKS = 0.05  # The chance that any segment is marked when none has changed.
 RIVALS = 100  # A segment's training rate is taken as the most extreme of so many that were tried.
 
 
@@ -29,9 +30,12 @@ class Segments:
     training_sums: np.ndarray
 
     is_recounted = False  # The training sums are not the predictor's own.
+    are_judged = True  # An ensemble's score is no one member's, so it is judged by tenths alone.
+    has_scores = False  # Rules overlap, so a rule has only its training rate to be held to.
 
     def __init__(self, result: Result) -> None:
         self.result, self.checks = result, result.target.checks
+        self._margins: dict[float, Rates] = {}
 
     def weigh(self, table: Table, weight: np.ndarray) -> np.ndarray:
         """The weight of these rows in each entry."""
@@ -48,29 +52,60 @@ class Segments:
     def training_rows(self) -> np.ndarray:
         return self.training_sums.sum(axis=1)
 
-    def training_rates(self, tail: float | None = None) -> Rates:
-        return self.checks.rates(self.value, self.training_sums, self.effective_rows, tail)
+    def training_rates(self) -> Rates:
+        return self._as_observed(None)
+
+    def _as_observed(self, tail: float | None) -> Rates:
+        return self.checks.rates(self.value, self._spread_sums, self.effective_rows, tail)
+
+    @property
+    def _spread_sums(self) -> np.ndarray:
+        return self.training_sums
+
+    @cached_property
+    def claims(self) -> np.ndarray:
+        """The rate that the model claims for each entry."""
+        return self.checks.risk(self.value) if self.has_scores else self._as_observed(None).rate
 
     @property
     def effective_rows(self) -> np.ndarray:
         rows, profile = self.training_rows, self.result.profile
         return rows * min(profile.rows / rows[0], 1) if profile else rows
 
-    def differing(self, sums: np.ndarray, rows: np.ndarray, n_groups: int = 1) -> np.ndarray:
-        """Where the rate here is not the training rate, by Bonferroni's rule over all groups.
+    def changes(self, sums: np.ndarray, rows: np.ndarray, chance: float, checks: Checks) -> Change:
+        """How far the rate here is from the claim, for each leaf or rule that is judged.
 
-        The two intervals must not meet. That is stricter than a test of their difference, which
-        would take no account of the search having chosen the segments for their training rates.
+        The claim is an estimate too, so the two margins are combined as by Newcombe (1998).
         """
-        tail = FALSE_MARKS / 2 / max(len(self.ends), 1) / n_groups
-        then = self.training_rates(tail / RIVALS)
-        now = self.checks.rates(self.value, sums, rows, tail)
-        is_end = np.isin(np.arange(len(rows)), self.ends)
-        return is_end & ((now.low > then.high) | (now.high < then.low))
+        tail = chance / 2 / max(len(self.ends), 1)
+        if tail not in self._margins:
+            self._margins[tail] = self._as_observed(tail / RIVALS)
+        then, claims = self._margins[tail], self.claims
+        sums = checks.at_least_as_spread(sums, self._spread_sums)
+        now = checks.rates(self.value, sums, rows, tail)
+        error = now.rate - claims
+        margin = np.hypot(
+            margin_towards(claims, now.rate, now.low, now.high),
+            margin_towards(then.rate + error, then.rate, then.low, then.high),
+        )
+        is_judged = np.isin(np.arange(len(rows)), self.ends) & self.are_judged
+        unit = error_unit(self.result, claims)
+        return Change(np.where(is_judged, np.abs(error), 0) / unit, margin / unit)
+
+    def differing(self, sums: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.changes(sums, rows, CHANCE, self.checks).is_raised
+
+
+def error_unit(result: Result, scores: np.ndarray) -> np.ndarray:
+    statistics = result.evaluations[0].statistics if result.evaluations else {}
+    return result.target.checks.unit(scores, statistics).clip(
+        NEAR * np.nanmax(np.abs(scores)) + TINY
+    )
 
 
 class _Nodes(Segments):
     noun, nouns = "leaf", "leaves"
+    has_scores = True
 
     def __init__(self, result: Result, tree: Tree) -> None:
         super().__init__(result)
@@ -88,14 +123,18 @@ class _Nodes(Segments):
         is_counted = self.tree.units is not None and not self.is_recounted
         return self.tree.effective_rows if is_counted else super().effective_rows
 
-    def training_rates(self, tail: float | None = None) -> Rates:
+    @property
+    def _spread_sums(self) -> np.ndarray:
+        if self.is_recounted:
+            return self.training_sums
+        return self.checks.with_parents_spread(self.training_sums, self.tree)
+
+    def training_rates(self) -> Rates:
         """The search chose the nodes for their extreme rates. So each interval is stretched to
         hold another as wide around the rate that the evidence supports, and the node's score."""
+        tree, checks, rates = self.tree, self.checks, super().training_rates()
         if self.is_recounted:
-            return super().training_rates(tail)
-        tree, checks = self.tree, self.checks
-        sums = checks.with_parents_spread(self.training_sums, tree)
-        rates = checks.rates(self.value, sums, self.effective_rows, tail)
+            return rates
         units = (tree.weight / self.effective_rows.clip(TINY)).clip(TINY)
         counted = tree if tree.units is not None else replace(tree, units=np.c_[units, units])
         n_inputs = sum(column.is_input for column in self.result.schema.columns)
@@ -150,6 +189,7 @@ def segments_of(result: Result) -> Segments:
     first, profile = result.members[0], result.profile
     own = result.predictor.members[0]
     segments = _Rules(first, own) if isinstance(own, Ruleset) else _Nodes(first, own)
+    segments.are_judged = first is result
     if first is not result and profile and profile.segments:
         segments.training_sums, segments.is_recounted = np.array(profile.segments), True
     return segments

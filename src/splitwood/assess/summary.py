@@ -20,7 +20,7 @@ from splitwood.data.table import Table, Unseen, encode, locate
 from splitwood.errors import SplitwoodError
 from splitwood.results.result import Result
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.totals import Totals
+from splitwood.targets.totals import Ranking, Totals
 
 MOST_GROUPS = 240
 
@@ -118,6 +118,7 @@ class Tested(_Additive):
     confusion: np.ndarray  # With a last row for classes unseen in training.
     sums: np.ndarray  # By segment.
     squared_weight: np.ndarray  # By segment.
+    bands: Ranking  # With the sums of `Band`.
     plotted: Plotted | None
 
 
@@ -126,7 +127,7 @@ class Summary(_Additive):
     size: Size
     inputs: InputCounts
     segments: np.ndarray  # The weight in each.
-    predictions: np.ndarray | None  # As `Drift.of_predictions` takes them.
+    predictions: np.ndarray | None  # As `Drift.shifts` takes them.
     tested: Tested | None
     n_seen: int  # The training rows among them,
     n_seen_tested: int  # and those of them that are tested for want of others.
@@ -190,6 +191,7 @@ def _tested(
         confusion,
         sums,
         segments.weigh(sample.table, sample.weight**2),
+        target.checks.ranking(outcomes, with_squares=True),
         Plotted(plotted.thinned()) if plotted else None,
     )
 

@@ -23,8 +23,8 @@ class Assessment(Findings):
     """
 
     def table(self, name: str) -> "pl.DataFrame":
-        """A polars frame: `statistics`, `confusion`, `leaves`, `gains`, `cutoffs`, `drift` or
-        `groups`. One that needs a target or groups is empty without them.
+        """A polars frame: `verdicts`, `statistics`, `confusion`, `leaves`, `gains`, `cutoffs`,
+        `drift` or `groups`. One that needs a target or groups is empty without them.
 
         With `by`, a first column names the group, and `(all)` comes first.
         """
@@ -32,7 +32,8 @@ class Assessment(Findings):
 
         if name not in TABLES:
             raise unknown_name("table", name, TABLES)
-        parts = [(ALL_GROUPS, self), *(self.groups.items() if name != "groups" else ())]
+        groups = () if name in ("verdicts", "groups") else self.groups.items()
+        parts = [(ALL_GROUPS, self), *groups]
         rules = {}
         if name == "leaves":
             paths = segment_conditions(self.result, self.segments.ends).values()

@@ -8,24 +8,54 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splitwood.assess.drift import LARGE, MODERATE
+from splitwood.assess.changes import LARGE, MODERATE, RAISED, Change
 from splitwood.assess.findings import TABLES, Findings
 from splitwood.assess.gains import spread
 from splitwood.assess.tables import Columns
+from splitwood.assess.verdicts import Verdict
 from splitwood.present.grid import Grid
 from splitwood.present.text import STATISTICS, columns, confusion_text, target_line
-from splitwood.present.verdicts import verdicts
 from splitwood.results.result import Result
 from splitwood.trees.conditions import Condition, walk
 from splitwood.wording import count, figure, percent, quoted, rows, span
 
 MOST_CUTOFFS = 16
 MOST_SEGMENTS = 50
+MOST_INPUTS = 8
 FEWEST_DIGITS = 3
 MARK = "≠"
 INITIALS = {"auc": "AUC", "ks": "KS", "rmse": "RMSE"}
 
 Layout = dict[str, tuple[str, Callable[[Any], str]]]  # By column, its heading and its format.
+
+
+class Raised(str):
+    """A cell that is a finding. The report colours it, and links it to a section."""
+
+    level: str
+    link: str
+
+
+def _raised(text: str, level: str = "moderate", link: str = "verdict") -> str:
+    if level not in RAISED:
+        return text
+    cell = Raised(text)
+    cell.level, cell.link = level, link
+    return cell
+
+
+def _mark(differs: bool) -> str:
+    return _raised(MARK) if differs else ""
+
+
+def _whole(number: float) -> str:
+    """Ties and weights leave fractions of rows, which only puzzle a reader."""
+    return f"{number:,.0f}"
+
+
+def _totals(found: Findings) -> Layout:
+    names = found.checks.total_columns(np.empty(0), np.empty(0))
+    return {name: (_words(name), _whole if name == "events" else figure) for name in names}
 
 
 class Section(NamedTuple):
@@ -82,10 +112,15 @@ def statistics_section(found: Findings) -> Section:
 
 
 def mark_note(found: Findings) -> str:
-    n, nouns = found.differs.sum(), found.segments.nouns
+    n, segments = found.differs.sum(), found.segments
+    if not segments.are_judged:
+        return (
+            "The score comes from all the trees together, so it is tested by tenth, in the gains."
+        )
+    claim = "its score" if segments.has_scores else "its training rate"
     return (
-        f"{MARK} marks a difference from training that is beyond chance, allowing for the number "
-        f"of {nouns}: {f'{n:,}' if n else 'none'} of {len(found.segments.ends):,}."
+        f"{MARK} marks a {segments.noun} that is clearly off {claim}: "
+        f"{f'{n:,}' if n else 'none'} of {len(segments.ends):,}."
     )
 
 
@@ -98,11 +133,13 @@ def segments_section(found: Findings) -> Section:
         "training_share": ("Training share", percent),
         "share": (f"Share of {checks.base_name}".removesuffix(" of rows"), percent),
         "rows": ("Rows", count),
+        **_totals(found),
         f"training_{rate}": (f"Training {rate}", checks.show),
+        "score": ("Score", checks.show),
         rate: (checks.title, checks.show),
         "lift": ("Lift", "{:.2f}".format),
         checks.share_name: (_words(checks.share_name), percent),
-        "differs": ("", lambda differs: MARK * differs),
+        "differs": ("", _mark),
     }
     ends = found.segments.ends
     kept = np.sort(np.lexsort((-found.segment_rows[ends], ~found.differs[ends]))[:MOST_SEGMENTS])
@@ -117,16 +154,18 @@ def segments_section(found: Findings) -> Section:
 def gains_section(found: Findings) -> Section:
     checks = found.result.target.checks
     layout: Layout = {
-        "decile": ("Decile", str),
-        "rows": ("Rows", count),
-        "predicted": ("Predicted", checks.show),
+        "decile": ("Tenth", str),
+        "rows": ("Rows", _whole),
+        **_totals(found),
+        "predicted": ("Score", checks.show),
         checks.rate_name: (checks.title, checks.show),
+        "differs": ("Off", _mark),
         "lift": ("Lift", "{:.2f}".format),
         "cumulative_lift": ("Cumulative lift", "{:.2f}".format),
         f"cumulative_{checks.share_name}": ("Cumulative gain", percent),
     }
     note = f"Tenths of the {checks.base_name}, ranked by {checks.score_name}."
-    note += " Ties are shared in proportion."
+    note += f" Ties are shared in proportion. {MARK} marks a tenth that is clearly off its score."
     grid = _grid(TABLES["gains"](found), layout)
     return Section("gains", "Gains", grid, note + _priors_note(found))
 
@@ -140,15 +179,17 @@ def cutoffs_section(found: Findings) -> Section:
     for name in list(table)[len(layout) :]:
         show = checks.show if name == checks.rate_name else percent
         layout[name] = _words(name), figure if name.startswith("average_") else show
+    layout |= _totals(found) | {"note": ("Note", str)}
     selected = np.array(table.get("selected", ()))
     note = f"If the rows at or above a score are selected. The score is {checks.score_name}."
     note += _priors_note(found)
     # Most thresholds lie among the few riskiest rows, so steps are by their number too.
     kept = spread((selected + np.linspace(0, 1, len(selected) + 1)[1:]) / 2, MOST_CUTOFFS)
-    for name in (name for name in table if name.startswith("average_")):
-        best = np.argmax(table[name]) if name == "average_profit" else np.argmin(table[name])
-        kept, threshold = np.union1d(kept, [best]), layout["threshold"][1](table["threshold"][best])
-        note += f" On these rows, the {_words(name).lower()} is best at {threshold}."
+    if marked := [i for i, text in enumerate(table.get("note", ())) if text]:
+        kept = np.union1d(kept, marked)
+        note += " The best are so on these rows, and will do a little worse on others."
+        if not any("in use" in table["note"][i] for i in marked):
+            note += " The cut-off in use selects none of these rows."
     if len(kept) < len(selected):
         note += " The cutoffs table has more thresholds, with all their digits."
     return Section("cutoffs", "Cut-offs", _grid(table, layout, kept), note)
@@ -166,7 +207,8 @@ def _floors(table: Columns) -> dict[float, str]:
 
 def drift_section(found: Findings) -> Section:
     layout: Layout = {"input": ("Input", quoted), "psi": ("PSI", "{:.3f}".format)}
-    layout["shift"] = "Shift", str
+    link = "drift_by_group" if _judged_shifts(found) else "verdict"
+    layout["shift"] = "Shift", lambda level: _raised(level, level, link)
     for name in ("training_missing", "missing", "unseen", "below_range", "above_range"):
         layout[name] = _words(name), percent
     note = (
@@ -177,33 +219,75 @@ def drift_section(found: Findings) -> Section:
     return Section("drift", "Drift", _grid(TABLES["drift"](found), layout), note)
 
 
+def _judged_shifts(found: Findings) -> list[str]:
+    """The inputs and scores by which groups are compared with training, the most shifted first."""
+    worst: dict[str, tuple[bool, float]] = {}
+    for own in found.groups.values():
+        for name in own.shifts.keys() - own.explained:
+            shift = own.shifts[name]
+            worst[name] = max(worst.get(name, (False, 0)), (shift.is_raised, shift.size))
+    ordered = sorted(sorted(worst), key=worst.__getitem__, reverse=True)
+    return [name for i, name in enumerate(ordered) if i < MOST_INPUTS or worst[name][0]]
+
+
+def drift_by_group_section(found: Findings) -> Section:
+    names = _judged_shifts(found)
+
+    def cell(shift: Change) -> str:
+        level = f"{shift.level} " if shift.is_raised else ""
+        return _raised(f"{level}{shift.size:.3f}", shift.level)
+
+    groups = found.groups.items() if names else ()
+    body = [[quoted(group), *(cell(own.shifts[name]) for name in names)] for group, own in groups]
+    note = "The PSI of each group against all the training rows, with the most shifted first."
+    if len(names) < len(found.shifts):
+        note += " The drift table has the other inputs."
+    grid = Grid([quoted(found.by), *map(quoted, names)], body)
+    return Section("drift_by_group", f"Drift by {quoted(found.by)}", grid, note)
+
+
 def groups_section(found: Findings) -> Section:
-    checks = found.result.target.checks
+    checks, table = found.checks, TABLES["groups"](found)
     layout: Layout = {
         "group": (quoted(found.by), quoted),
         "rows": ("Rows", count),
+        **_totals(found),
+        "predicted": ("Score", checks.show),
         checks.rate_name: (checks.title, checks.show),
-        "predicted": ("Predicted", checks.show),
+        "differs": ("Off", _mark),
+        "differing": (f"{found.segments.nouns.capitalize()} off", _n_marked),
+        "differing_tenths": ("Tenths off", _n_marked),
         **{n: (INITIALS.get(n) or _words(n), figure) for n in checks.main_statistics},
-        "differing": (f"Marked {MARK}", str),
-        "psi": ("PSI", "{:.3f}".format),
-        "shift": ("Shift", str),
         "most_shifted": ("Most shifted input", quoted),
-        "its_psi": ("Its PSI", "{:.3f}".format),
-        "its_shift": ("Its shift", str),
+        "its_psi": ("PSI", "{:.3f}".format),
+        "its_shift": ("Shift", lambda level: _raised(level, level, "drift_by_group")),
     }
-    grid = _grid(TABLES["groups"](found), layout)
-    note = (
-        "Each is compared with all the training rows. Marks allow for the number of groups."
-        + _priors_note(found)
-    )
-    return Section("groups", f"By {quoted(found.by)}", grid, note)
+    notes = []
+    if found.statistics:
+        notes.append(
+            f"{MARK} marks what is clearly off its score, allowing for the number of groups."
+        )
+        if checks.has_priors:
+            notes.append("The file as a whole is weighted to the priors, and every group alike.")
+    if found.shifts and not _judged_shifts(found):
+        notes.append("Groups of an input are bound to differ from all rows, so show no drift.")
+    return Section("groups", f"By {quoted(found.by)}", _grid(table, layout), " ".join(notes))
+
+
+def _n_marked(n: int) -> str:
+    return _raised(f"{MARK} {n}") if n else "0"
 
 
 def sections(found: Findings) -> list[Section]:
-    makers = (statistics_section, segments_section, gains_section, cutoffs_section)
-    every = (make(found) for make in (*makers, drift_section, groups_section))
+    outcomes = [statistics_section, segments_section, gains_section, cutoffs_section]
+    drift = [drift_section, drift_by_group_section, groups_section]
+    every = (make(found) for make in (outcomes + drift if found.statistics else drift + outcomes))
     return [section for section in every if section.grid.rows]
+
+
+def verdict_title(verdict: Verdict) -> str:
+    level = f" ({verdict.level})" if verdict.level in RAISED else ""
+    return verdict.topic.capitalize() + level
 
 
 def findings_text(found: Findings, heading: str = "") -> str:
@@ -211,7 +295,7 @@ def findings_text(found: Findings, heading: str = "") -> str:
     target = found.result.target
     size = rows(found.rows) + " without a target" * (not found.statistics)
     parts = [f"{heading} {size}" if heading else f"{target_line(target)}\nEvaluated on {size}"]
-    parts.append("\n".join(f"{v.topic}: {v.text}" for v in verdicts(found)))
+    parts.append("\n".join(f"{verdict_title(v)}: {v.text}" for v in found.verdicts.values()))
     for section in sections(found):
         table = columns(section.grid.header, section.grid.rows)
         parts.append(f"{section.title}\n{table}\n{section.note}".rstrip())

@@ -19,7 +19,6 @@ from splitwood.targets.outcomes import Outcomes
 
 N_BINS = 10
 MOST_LEVELS = 20
-CHANCE = 0.01  # An index counts only if sampling alone would give it less often than this.
 MISSING, BELOW, ABOVE = -3, -2, -1  # The last entries of `Bins.count`.
 
 
@@ -173,8 +172,8 @@ def psi(expected: np.ndarray, actual: np.ndarray, n_expected: float, n_actual: f
     return float(((second - first) * np.log(second / first)).sum())
 
 
-def psi_by_chance(n_bins: int, n_expected: float, n_actual: float) -> float:
-    """What two samples of one population seldom pass. Their index is a scaled chi-square, here
-    bounded as by Laurent and Massart (2000)."""
-    df, surprise = max(n_bins - 1, 1), -math.log(CHANCE)
+def psi_by_chance(n_bins: int, n_expected: float, n_actual: float, chance: float) -> float:
+    """What two samples of one population pass with at most this chance. Their index is a scaled
+    chi-square, here bounded as by Laurent and Massart (2000)."""
+    df, surprise = max(n_bins - 1, 1), -math.log(chance)
     return (df + 2 * math.sqrt(df * surprise) + 2 * surprise) * (1 / n_expected + 1 / n_actual)

@@ -5,7 +5,8 @@ rate is its amount over its base, and a prediction's risk score is the rate that
 """
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from copy import copy
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -45,12 +46,26 @@ class Rates(NamedTuple):
         return ratio(self.amount, self.overall * self.base[0])
 
 
+class Band(NamedTuple):
+    """Sums by band of scores, after a first entry for all rows. They begin as `Ranked`'s do."""
+
+    rows: np.ndarray
+    base: np.ndarray
+    amount: np.ndarray
+    expected: np.ndarray
+    squares: np.ndarray  # Of the amounts less those expected.
+    squared_weight: np.ndarray
+
+
 class Checks:
     rate_name = "mean"  # The columns of tables.
     share_name = "share_of_total"
     extremes = ("Highest", "Lowest")  # The segments at the two ends of the ranking.
     main_statistics: tuple[str, ...] = ("rmse", "r_squared")
     skill_name = "r_squared"  # The statistic that is above zero if the model beats one prediction.
+    # The statistic that tells how well rows are ranked, its words, and what guessing gives.
+    rank_statistic: tuple[str, str, float] | None = None
+    mix: np.ndarray | None = None  # See `weighted_as`.
     has_priors = has_event = False
     least_rate, most_rate = -math.inf, math.inf
     has_one_rate = True  # All segments' rates are of the same thing.
@@ -119,6 +134,12 @@ class Checks:
         """What priors put on strata of these weights, if there are priors."""
         return None
 
+    def weighted_as(self, totals: np.ndarray) -> Self:
+        """For part of a file with strata of these weights. Priors then weight all parts alike."""
+        checks = copy(self)
+        checks.mix = totals
+        return checks
+
     # Statistics.
 
     @property
@@ -131,16 +152,24 @@ class Checks:
         moments = {name: Moments.of(values, weight, *strata) for name, values in quantities}
         if not (with_ranking or self.has_rank_statistics):
             return Totals(moments)
-        risk, base = self.risk(outcomes.value), weight * self.base(outcomes)
-        terms = [weight, base, weight * self.amount(outcomes), base * risk]
-        if not self.has_priors:
-            strata = np.zeros(len(weight), np.int8), 1
-        return Totals(moments, Ranking.of(risk, terms, *strata))
+        return Totals(moments, self.ranking(outcomes))
+
+    def ranking(self, outcomes: Outcomes, with_squares: bool = False) -> Ranking:
+        """With squares, it has the sums of `Band`."""
+        weight, risk = outcomes.weight, self.risk(outcomes.value)
+        base, amount = self.base(outcomes), self.amount(outcomes)
+        terms = [weight, weight * base, weight * amount, weight * base * risk]
+        if with_squares:
+            terms += [weight * (amount - base * risk) ** 2, weight**2]
+        strata = self.strata(outcomes) if self.has_priors else (np.zeros(len(risk), np.int8), 1)
+        return Ranking.of(risk, terms, *strata)
 
     def ranked(self, totals: Totals) -> Ranked:
-        """Under any priors."""
-        assert totals.ranking
-        return totals.ranking.ranked(self.factors(totals.ranking.sums[:, :, 0].sum(axis=0)))
+        """All but the rows are under any priors."""
+        ranking = totals.ranking
+        assert ranking
+        weighted = ranking.ranked(self.factors(ranking.sums[:, :, 0].sum(axis=0)))
+        return weighted._replace(rows=ranking.ranked().rows)
 
     def statistics(self, totals: Totals) -> dict[str, float]:
         squared, actual = totals.moments["squared_error"].mean(), totals.moments["actual"]
@@ -188,6 +217,31 @@ class Checks:
         amount, overall = weight * value[:, 0] + errors, np.full(len(sums), mean[0])
         return Rates(weight, weight, amount, overall, mean - margin, mean + margin)
 
+    def band_rates(self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float) -> Rates:
+        """As `rates`, for bands of scores. `band` is under any priors."""
+        sums = np.column_stack([band.rows, band.amount - band.expected, band.squares])
+        return self.rates(ratio(band.expected, band.base)[:, None], sums, rows, tail)
+
+    def unit(self, score: np.ndarray, statistics: dict[str, float]) -> np.ndarray:
+        """What the error of each score is measured in: the fit's typical error on a row or, for
+        amounts that are so skewed that it is less, the score itself."""
+        typical = np.full(len(score), statistics.get("rmse", 0))
+        return np.fmin(typical, score) if (score > 0).all() else typical
+
+    def at_least_as_spread(self, sums: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        """Skewed rows that happen to lack large values seem both low and sure. So by node they
+        are taken to vary at least as the `usual` rows do."""
+        variance = ratio(usual[:, 2], usual[:, 0]) - ratio(usual[:, 1], usual[:, 0]) ** 2
+        raised = sums.copy()
+        raised[:, 2] = np.fmax(
+            sums[:, 2], variance * sums[:, 0] + ratio(sums[:, 1] ** 2, sums[:, 0])
+        )
+        return raised
+
+    def total_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
+        """What a reader needs, beside the rows, to work out a rate."""
+        return {}
+
     def with_parents_spread(self, sums: np.ndarray, tree: Nodes) -> np.ndarray:
         """The search favours rows that happen to be alike, so each node's variance counts two more
         rows that vary as its parent's do."""
@@ -199,3 +253,7 @@ class Checks:
     def cutoff_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
         """From running totals down the ranking, whose last entries are those of all rows."""
         return {self.rate_name: ratio(amount, base), self.share_name: ratio(amount, amount[-1])}
+
+    def cutoff_marks(self, columns: dict[str, np.ndarray]) -> dict[str, int]:
+        """The rows of the table of cut-offs that a reader looks for, by what they are."""
+        return {}

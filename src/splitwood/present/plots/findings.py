@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from splitwood.assess.drift import LARGE, MODERATE
+from splitwood.assess.changes import LARGE, MODERATE, RAISED
 from splitwood.assess.findings import Findings, drift_table, groups_table
 from splitwood.errors import SplitwoodError
 from splitwood.present.plots.canvas import (
@@ -40,11 +40,12 @@ def leaves_plot(found: Findings) -> Figure:
     segments, ends = found.segments, found.segments.ends
     order = np.lexsort((-now.rows[ends], ~found.differs[ends]))[:MOST_SEGMENTS]
     ends = ends[order][now.rows[ends[order]] > 0]
-    title, then = segments.checks.title, segments.training_rates().rate[ends]
+    title, then = segments.checks.title, segments.claims[ends]
     subtitle = (
         f"On the {rows(found.rows)} given. Bars are 95% intervals; larger dots hold more rows."
     )
-    figure, axes = chart(f"{title} by {segments.noun}", subtitle, "In training", "Here")
+    claim = "Score" if segments.has_scores else "In training"
+    figure, axes = chart(f"{title} by {segments.noun}", subtitle, claim, "Here")
     axes.vlines(then, now.low[ends], now.high[ends], FAINT, linewidth=0.8)
     areas = 18 + 160 * now.rows[ends] / now.rows[ends].max(initial=1)
     colours = np.where(found.differs[ends], ORANGE, BLUE)
@@ -53,7 +54,7 @@ def leaves_plot(found: Findings) -> Figure:
     axes.set(xlim=(min(limits), max(limits)), ylim=(min(limits), max(limits)))
     line = axes.axline((start, start), slope=1, color=MUTED, linewidth=1, linestyle=":")
     (marked,) = axes.plot([], [], "o", color=ORANGE)
-    legend(axes, [(line, "As in training"), (marked, "Differs beyond chance")])
+    legend(axes, [(line, "No difference"), (marked, "Clearly off")])
     _rate_ticks(found, axes.xaxis, axes.yaxis)
     axes.locator_params(axis="x", nbins=6)
     return figure
@@ -72,7 +73,7 @@ def drift_plot(found: Findings) -> Figure:
     figure, axes = chart(
         "Drift from training", subtitle, "Population stability index", "", height=height
     )
-    colours = [ORANGE if size in ("moderate", "large") else BLUE for size in sizes]
+    colours = [ORANGE if size in RAISED else BLUE for size in sizes]
     bars = axes.barh(range(len(names)), values, 0.68, color=colours)
     axes.bar_label(bars, fmt="%.3f", padding=3, size=TEXT_SIZE - 1, color=MUTED)
     for level in (MODERATE, LARGE):
@@ -89,7 +90,7 @@ def groups_plot(found: Findings) -> Figure:
         raise SplitwoodError("The groups plot needs groups. Evaluate with `by`.")
     table, checks = groups_table(found), found.result.target.checks
     statistic = checks.main_statistics[0]
-    panels = [name for name in (checks.rate_name, statistic, "psi") if name in table] + ["rows"]
+    panels = [name for name in (checks.rate_name, statistic, "its_psi") if name in table] + ["rows"]
     subtitle = "Bars are 95% intervals. Dotted lines: the fit on all rows, and limits of drift."
     height = 50 + PANEL_HEIGHT * len(panels)
     figure = titled_figure(f"By {short(found.by)}", subtitle, 640, height)
@@ -103,8 +104,9 @@ def groups_plot(found: Findings) -> Figure:
         levels: tuple[float, ...] = ()
         if name == "rows":
             styled(axes, "", "Rows").bar(x, table["rows"], 0.6, color=FAINT)
-        elif name == "psi":
-            styled(axes, "", "Drift (PSI)").bar(x, table["psi"], 0.6, color=BLUE)
+        elif name == "its_psi":
+            colours = [ORANGE if level in RAISED else BLUE for level in table["its_shift"]]
+            styled(axes, "", "Most shifted\ninput (PSI)").bar(x, table[name], 0.6, color=colours)
             levels = MODERATE, LARGE
         elif name == statistic:
             points(styled(axes, "", STATISTICS[name].replace(" ROC", "\nROC")), name)
@@ -118,7 +120,7 @@ def groups_plot(found: Findings) -> Figure:
                 ends = [(own.low[0], own.high[0]) if own else (np.nan,) * 2 for own in rates]
                 axes.vlines(x, *np.array(ends).T, BLUE, linewidth=1)
             actual, predicted = points(axes, name), points(axes, "predicted", "x", ORANGE)
-            legend(axes, [(actual, "Actual"), (predicted, "Predicted")], beside=True)
+            legend(axes, [(actual, "Actual"), (predicted, "Score")], beside=True)
             _rate_ticks(found, axes.yaxis)
         for level in levels:
             axes.axhline(level, color=INK, linewidth=0.8, linestyle=":")

@@ -12,7 +12,7 @@ from splitwood.wording import figure as number
 from splitwood.wording import rows, short
 
 N_BANDS = 10
-MOST_CURVES = 8
+MOST_CURVES = 12
 
 
 def rates_plot(result: Result, shown: Shown) -> Figure:
@@ -43,20 +43,21 @@ def rates_plot(result: Result, shown: Shown) -> Figure:
 def survival_plot(result: Result) -> Figure:
     tree = result.tree
     assert tree.curves
-    leaves = tree.leaves[np.argsort(tree.value[tree.leaves, 0], kind="stable")]
+    observed = tree.raw_value[:, 0]  # The curves are as observed, and the scores are not.
+    leaves = tree.leaves[np.argsort(observed[tree.leaves], kind="stable")]
     subtitle = "Kaplan-Meier curves of the training rows, each to the end of its follow-up."
     if len(leaves) > MOST_CURVES:
-        # The largest leaf of each stretch of the ranking.
-        parts = np.array_split(leaves, MOST_CURVES)
-        subtitle += f" {MOST_CURVES} of the {len(leaves):,} leaves, from low hazard to high."
-        leaves = np.array([part[tree.weight[part].argmax()] for part in parts])
+        subtitle += f" {MOST_CURVES} of the {len(leaves):,} leaves, from best to worst."
+        leaves = leaves[np.linspace(0, len(leaves) - 1, MOST_CURVES).round().astype(int)]
     name = short(result.target.name)
-    figure, axes = chart("Survival by leaf", subtitle, name, "Without the event", width=560)
+    figure, axes = chart("Survival by leaf", subtitle, name, "Without the event", width=680)
     entries, colours = [], colormaps["plasma"](np.linspace(0, 0.85, len(leaves)))
     for leaf, colour in zip(leaves, colours, strict=True):
         time, survival = np.vstack([(0, 1), tree.curves.of_node(leaf)]).T
         (line,) = axes.step(time, survival, where="post", color=colour, linewidth=1.5)
-        hazard, size = number(tree.value[leaf, 0], 3), rows(tree.weight[leaf])
+        hazard, score = number(observed[leaf], 3), number(tree.value[leaf, 0], 3)
+        hazard += "" if score == hazard else f" (scored {score})"
+        size = rows(tree.weight[leaf])
         entries.append((line, f"Leaf {tree.leaf_number[leaf]}: hazard {hazard}, {size}"))
     legend(axes, entries, beside=True)
     axes.set(xlim=(0, None), ylim=(max(axes.get_ylim()[0], -0.01), None))

@@ -8,6 +8,7 @@ from splitwood.errors import counted
 from splitwood.present.brief import brief_split
 from splitwood.present.grid import Grid
 from splitwood.results.result import Result
+from splitwood.targets import Classes
 from splitwood.wording import quoted
 
 MOST_LEVELS_SHOWN = 8
@@ -57,6 +58,44 @@ def _values(column: Column) -> str:
     return f"{counted(len(column.levels), 'level', 'levels')}: {separator.join(shown)}"
 
 
+def payoffs_grid(result: Result) -> Grid | None:
+    """What each decision brings on a row of each class."""
+    if not isinstance(target := result.target, Classes) or not target.actions:
+        return None
+    kind, has_costs = (
+        str(target.decision_type),
+        any(a.cost or a.cost_column for a in target.actions),
+    )
+    header = [f"{kind.capitalize()} if {quoted(target.name)} is {quoted(c)}" for c in target.labels]
+    body = [
+        [quoted(action.name), *(f"{amount:,g}" for amount in action.amounts)]
+        + [quoted(action.cost_column or f"{action.cost:g}")] * has_costs
+        for action in target.actions
+    ]
+    return Grid(["Decision", *header, *["Its cost"] * has_costs], body)
+
+
+def _unused_options(result: Result) -> set[str]:
+    """Those that only count under a choice that this fit did not make."""
+    options, pruning, target = result.options, result.pruning, result.target
+    criterion = str(options.get("criterion"))
+    applied = {
+        ("cv",): pruning.basis == "cv",
+        ("se_rule", "assess"): pruning.basis in ("cv", "validation", "training"),
+        ("subtree",): bool(pruning.sequence),
+        ("lift_depth",): pruning.measure == "lift",
+        ("confidence", "raise_subtrees", "global_pruning"): options.get("prune") == "pessimistic",
+        ("alpha", "p_adjust", "p_inputs"): result.method == "chaid"
+        or criterion.startswith("prob_"),
+        ("power",): criterion == "tweedie",
+        ("cost_split",): target.has_costs,
+        ("decision_type",): bool(payoffs_grid(result)),
+        ("early_stopping",): options.get("trials") != 1,
+        ("exhaustive", "merge_levels"): any(c.kind == "nominal" for c in result.schema.columns),
+    }
+    return {name for names, is_applied in applied.items() if not is_applied for name in names}
+
+
 def options_grid(result: Result) -> Grid:
     def text(value: object) -> str:
         if isinstance(value, dict):
@@ -64,5 +103,8 @@ def options_grid(result: Result) -> Grid:
         return ", ".join(value) if isinstance(value, tuple) else str(value)
 
     options = result.options | result.pruning.settings
-    body = [[name, text(value)] for name, value in options.items() if value is not None]
+    unused = _unused_options(result)
+    body = [
+        [n, text(value)] for n, value in options.items() if value is not None and n not in unused
+    ]
     return Grid(["Option", "Value"], body, 2)

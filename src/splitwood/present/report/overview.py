@@ -3,10 +3,10 @@
 from typing import Any
 
 from splitwood.assess.findings import Findings
+from splitwood.present.findings import verdict_title
 from splitwood.present.report.performance import Validated, headline, statistics_grid
 from splitwood.present.report.segments import extremes
 from splitwood.present.text import footnote, heading
-from splitwood.present.verdicts import verdicts
 from splitwood.results.result import Result
 from splitwood.wording import count, quoted
 
@@ -24,14 +24,16 @@ def overview(
         if target.event_label is None
         else quoted(target.labels[target.position(target.event_label)])
     )
-    if checked and not checked.statistics:
+    is_drift_only = bool(checked and not checked.statistics)
+    if checked and is_drift_only:
         terms.append(f"New rows: {count(checked.rows)} without a target, so they show only drift")
     return {
         "target": quoted(target.name),
         "task": f"the chance that it is {event}" if event else target.words.subject,
         "facts": [size, *terms],
         "headline": headline(result, validated, intervals),
-        "verdicts": verdicts(checked) if checked else [],
+        "is_drift_only": is_drift_only,
+        "verdicts": {verdict_title(v): v for v in checked.verdicts.values()} if checked else {},
         "segments": extremes(result, checked),
         "statistics": statistics_grid(result.evaluations, intervals),
         "footnote": footnote(result),

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from splitwood.assess.findings import Findings
 from splitwood.present.findings import sections
-from splitwood.present.report.inputs import columns_grid, options_grid, stability_grid
+from splitwood.present.report.inputs import columns_grid, options_grid, payoffs_grid, stability_grid
 from splitwood.present.report.overview import overview
 from splitwood.present.report.performance import Validated, folds_grid, with_evidence
 from splitwood.present.report.pictures import findings_pictures, pictures_of
@@ -17,7 +17,8 @@ from splitwood.wording import quoted
 # The tree view needs only these, so that other pages can take it.
 TREE_SCRIPTS = ("elements.js", "nodes.js", "details.js", "viewport.js", "outline.js", "tree.js")
 TREE_STYLE = "tree.css"
-ELSEWHERE = ("statistics", "leaves")  # The findings that other sections hold.
+# The findings that other sections hold.
+ANCHORS = {"statistics": "performance", "leaves": "listing-section"}
 CURVES = {"gains": "gains", "cutoffs": "roc"}  # The plot that goes beside a finding.
 
 
@@ -31,7 +32,7 @@ def render_report(
     result, views = with_evidence(result, checked, validated), views_of(result, checked)
     style = asset("report.css") + asset(TREE_STYLE)
     script = "\n".join(['"use strict";', *map(asset, (*TREE_SCRIPTS, "table.js", "main.js"))])
-    findings = [s for s in sections(checked) if s.name not in ELSEWHERE] if checked else []
+    findings = [s for s in sections(checked) if s.name not in ANCHORS] if checked else []
     pictures, beside = pictures_of(result, validated), findings_pictures(checked) if checked else {}
     if checked and result.target.checks.has_event and not (validated or checked.repeated):
         # The curves are then of the same rows and scores as the tables.
@@ -53,6 +54,8 @@ def render_report(
         columns=columns_grid(result),
         missing_markers=[quoted(marker) for marker in result.schema.missing_markers],
         options=options_grid(result),
+        payoffs=payoffs_grid(result),
+        anchors=ANCHORS,
     )
 
 

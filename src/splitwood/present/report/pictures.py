@@ -25,7 +25,7 @@ CAPTIONS = {
     "residuals": "The errors against the predictions.",
     "survival": "The share of each leaf's training rows that are still without the event.",
     "rates": "Actual against predicted, for like rows; the nearer the diagonal, the better.",
-    "leaves": "Each segment here against training; the nearer the diagonal, the better it holds.",
+    "leaves": "Each segment against what the model claims; the nearer the diagonal, the better.",
     "drift": "How far the predictions and each input in use are from training.",
     "groups": "Outcomes, fit and drift in each group.",
 }
@@ -52,7 +52,7 @@ def findings_pictures(checked: Findings) -> dict[str, Picture]:
     from splitwood.present.plots import plot_findings
 
     wanted = {
-        "leaves": checked.rates and not checked.repeated,
+        "leaves": checked.rates and checked.segments.are_judged and not checked.repeated,
         "drift": checked.result.profile,
         "groups": checked.groups,
     }

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from splitwood.targets.checks import Checks, Rates
+from splitwood.targets.checks import Band, Checks, Rates
 from splitwood.targets.classes import ranking
 from splitwood.targets.decisions import class_weights
 from splitwood.targets.intervals import wilson_interval
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.totals import Totals, effective_rows, ratio
 from splitwood.targets.views import Nodes
+from splitwood.tolerances import NEAR
 from splitwood.wording import percent, short
 
 if TYPE_CHECKING:
@@ -33,6 +34,9 @@ class ClassChecks(Checks):
         self.share_name = "share_of_events" if self.has_event else "share_of_class"
         self.extremes = ("Riskiest", "Safest") if self.has_event else ("Surest", "Least sure")
         self.main_statistics = ("auc", "ks") if self.has_event else ("misclassification",)
+        error = "misclassification_under_priors" if self.has_priors else "misclassification"
+        by_error = error, "the share misclassified", 1 - 1 / max(len(target.classes), 1)
+        self.rank_statistic = ("auc", "the AUC", 0.5) if self.has_event else by_error
 
     @property
     def event_name(self) -> str:
@@ -92,6 +96,7 @@ class ClassChecks(Checks):
     def factors(self, totals: np.ndarray) -> np.ndarray | None:
         if not self.has_priors:
             return None
+        totals = totals if self.mix is None else self.mix
         return np.append(class_weights(self.target.decisions.priors, totals[:-1]), 1)
 
     @property
@@ -139,6 +144,21 @@ class ClassChecks(Checks):
     def with_parents_spread(self, sums: np.ndarray, tree: Nodes) -> np.ndarray:
         return sums
 
+    def at_least_as_spread(self, sums: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        return sums
+
+    def unit(self, score: np.ndarray, statistics: dict[str, float]) -> np.ndarray:
+        """An error is then about the change in the log odds."""
+        return score * (1 - score)
+
+    def band_rates(self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float) -> Rates:
+        weight, hits = as_sampled.rows, as_sampled.amount
+        factors = ratio(band.amount, hits), ratio(band.base - band.amount, weight - hits)
+        of_hits, of_others = (np.where(f > 0, f, np.nan_to_num(f[0]) or 1) for f in factors)
+        bounds = _exact_bounds(ratio(hits, weight).clip(0, 1), rows, tail)
+        overall = np.full(len(rows), band.amount[0] / band.base[0])
+        return Rates(weight, band.base, band.amount, overall, *_times(of_hits / of_others, bounds))
+
     def rates(
         self, value: np.ndarray, sums: np.ndarray, rows: np.ndarray, tail: float | None = None
     ) -> Rates:
@@ -148,11 +168,9 @@ class ClassChecks(Checks):
         amount, in_all = hits * factors[about], (sums[0] * factors)[about]
         share, rows = ratio(hits, weight), np.where(weight > 0, rows, np.nan)
         bounds = _exact_bounds(share, rows, tail) if tail else wilson_interval(share, rows)
-        # Priors multiply the odds, so they carry the bounds along.
         usual = np.nan_to_num(ratio(base[0] - in_all, weight[0] - sums[0, about]), nan=1)
         others = np.where(weight > hits, ratio(base - amount, weight - hits), usual)
-        odds = ratio(factors[about], others)
-        low, high = (odds * p / (odds * p + 1 - p) for p in bounds)
+        low, high = _times(ratio(factors[about], others), bounds)
         return Rates(weight, base, amount, in_all / base[0], low, high)
 
     def cutoff_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
@@ -175,6 +193,30 @@ class ClassChecks(Checks):
             best = loss[sides].argmin(axis=1)
             columns[f"average_{actions.amount}"] = actions.sign * mean_loss(loss, *best)
         return columns
+
+    def cutoff_marks(self, columns: dict[str, np.ndarray]) -> dict[str, int]:
+        if not self.has_event:
+            return {}
+        gains = {"KS": columns["recall"] - columns["false_positive_rate"]}
+        for name in ("misclassification", "average_cost", "average_loss", "average_profit"):
+            if name in columns:
+                sign = 1 if name == "average_profit" else -1
+                gains[name.removeprefix("average_")] = sign * columns[name]
+        marks = {
+            f"best {name}": int(np.argmax(gain >= gain.max() - NEAR))
+            for name, gain in gains.items()
+        }
+        # The first score is that of a sure event, whose treatment the selected rows share.
+        score, decisions = np.append(1, columns["threshold"]), self.target.decisions
+        value = np.column_stack([1 - score, score])[:, :: 1 if self.target.event else -1]
+        choice = (decisions.of_actions if decisions.actions else decisions).choose(value)
+        n_selected = int((choice[1:] == choice[0]).sum())
+        return ({"in use": n_selected - 1} if n_selected else {}) | marks
+
+
+def _times(odds: np.ndarray, bounds: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
+    """Priors multiply the odds, so they carry the bounds along."""
+    return [odds * p / (odds * p + 1 - p) for p in bounds]
 
 
 def _exact_bounds(share: np.ndarray, n: np.ndarray, tail: float) -> tuple[np.ndarray, np.ndarray]:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from splitwood.targets.checks import USUAL_TAIL, Checks, Rates
+from splitwood.targets.checks import USUAL_TAIL, Band, Checks, Rates
 from splitwood.targets.count.deviance import (
     EVENTS,
     EXPOSURE,
+    SQUARED_EVENTS,
     deviance,
     own_deviance,
     squared_residuals,
@@ -96,6 +97,25 @@ class CountChecks(Checks):
     def event_size(self, rate: np.ndarray, variance: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """By node, the amount that varies as one Poisson event does."""
         return np.fmax(ratio(variance, sums[:, EVENTS]), 1)
+
+    def band_rates(self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float) -> Rates:
+        sums = np.zeros((len(rows), SQUARED_EVENTS + 1))
+        sums[:, :3], sums[:, SQUARED_EVENTS] = np.column_stack(band[:3]), band.squares
+        return self.rates(ratio(band.expected, band.base)[:, None], sums, rows, tail)
+
+    def unit(self, score: np.ndarray, statistics: dict[str, float]) -> np.ndarray:
+        return score
+
+    def at_least_as_spread(self, sums: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        least = ratio(squared_residuals(usual), usual[:, EVENTS]) * sums[:, EVENTS]
+        raised = sums.copy()
+        raised[:, SQUARED_EVENTS] += np.fmax(least - squared_residuals(sums), 0)
+        return raised
+
+    def total_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
+        words = self.target.words
+        name = "expected_events" if self.rate_name == "hazard" else "exposure"
+        return ({} if self.base_name == "rows" else {name: base}) | {words.amount_column: amount}
 
     def with_parents_spread(self, sums: np.ndarray, tree: Nodes) -> np.ndarray:
         return sums
