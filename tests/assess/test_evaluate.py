@@ -87,7 +87,7 @@ def test_batches_add_up_and_counts_are_copies(model, credit, tmp_path):
         summarise(result, read_batch(result, X[rows], y[rows]), X["Records"][rows])
         for rows in np.split(copies, [1, 200])
     ]
-    assert_same(Assessment(result, reduce(add, batches)), whole)
+    assert_same(Assessment(result, reduce(add, batches), by="Records"), whole)
 
 
 def test_gains_cutoffs_and_leaves_of_a_worked_example(three_leaves):

@@ -1,5 +1,6 @@
 """`evaluate`, `fit --test`, and what `score` adds."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -49,7 +50,11 @@ def test_without_a_target_there_is_drift_alone(cli, new):
 
 def test_the_verdict_on_drift_names_inputs_apart_from_scores(cli, new):
     new.with_columns(Records=pl.lit("yes")).write_csv("moved.csv")
-    assert "shifted in 'Records' and in their scores." in cli("evaluate m.json moved.csv").out
+    out = cli("evaluate m.json moved.csv --tables t").out
+    verdicts = pl.read_csv("t/verdicts.csv")
+    assert verdicts["topic"].to_list() == ["ranking", "calibration", "drift", "volume"]
+    assert all(text in out for text in verdicts["text"])
+    assert re.search(r"Drift \(large\): .* Records \(PSI .*; the mix of scores \(PSI", out)
 
 
 def test_mistakes_are_named(cli, new):

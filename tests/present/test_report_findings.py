@@ -17,7 +17,6 @@ from splitwood.present.report.page import TREE_SCRIPTS, TREE_STYLE
 from splitwood.present.report.segments import extremes
 from splitwood.present.report.templates import asset
 from splitwood.present.report.views import views_of
-from splitwood.present.verdicts import verdicts
 from splitwood.targets import Interval
 from splitwood.trees.conditions import Condition, Missing
 from tests.helpers import plain_tree
@@ -79,17 +78,28 @@ def test_a_segment_may_be_several_small_leaves():
     assert (numbers, size) == ("2 to 5", "40 (40.0%)")
 
 
-def test_verdicts_name_what_changed_and_nothing_else():
+def test_verdicts_link_to_findings_that_are_marked_and_in_view(opened):
     rng = np.random.default_rng(0)
-    X = pl.DataFrame({"x": rng.random(9000), "month": np.arange(9000) % 3})
-    y = rng.random(9000) < np.where(X["x"] < 0.5, 0.02, 0.2)
-    model = plain_tree(max_depth=1).fit(X[:3000], y[:3000]).model_
-    X, y = X[3000:], y[3000:]
-    assert [v.is_calm for v in verdicts(model.evaluate(X, y, by="month"))] == [True] * 4
-    X = X.with_columns(x=pl.col("x") / pl.when(month=2).then(100).otherwise(1))
-    found = verdicts(model.evaluate(X, y, by="month"))
-    assert not any(verdict.is_calm for verdict in found)
-    assert [v.text.split()[-1] for v in found[1:]] == ["1.", "'x'.", "'2'."]
+    X = pl.DataFrame({"x": rng.integers(30, size=18_000), "month": np.arange(18_000) % 3})
+    y = rng.random(len(X)) < 0.1 + X["x"].to_numpy() / 100
+    model = plain_tree().fit(X[:9000, ["x"]], y[:9000]).model_
+    X, y = X[9000:], y[9000:] | (X["x"][9000:] == 29).to_numpy()
+    X = X.with_columns(x=pl.when(month=2).then(pl.col("x") // 2).otherwise("x"))
+    checked = model.evaluate(X, y, by="month")
+    with opened(checked.report()) as page:
+        for verdict in checked.verdicts.values():
+            assert verdict.text in page.inner_text("#verdict")
+        for link in page.locator("a[href^='#']").all():
+            assert page.locator(link.get_attribute("href")).count() == 1
+        page.locator("#verdict").get_by_role("link", name="leaf 30").click()
+        assert page.url.endswith("#listing-section")
+        assert page.locator("#listing tr.differs td:first-child").last.inner_text() == "30"
+        page.locator("#verdict").get_by_role("link", name="x in 2").click()
+        assert page.url.endswith("#drift_by_group")
+        shifted = page.locator("#drift_by_group tr:last-child a.large").first
+        assert shifted.evaluate("own => getComputedStyle(own).backgroundColor").startswith("rgb(")
+        assert page.locator("#drift_by_group a").count() == 2  # The input and the leaves.
+        assert page.locator("#cutoffs .scroller").evaluate("s => s.scrollWidth <= s.clientWidth")
 
 
 def test_rules_show_both_ends_and_costs_lead(opened, credit):
@@ -243,7 +253,7 @@ def test_rows_without_a_target_give_a_report_of_drift(opened, credit):
     X, y = credit
     model = TreeClassifier(criterion="gini", max_depth=3, prune="none").fit(X, y).model_
     with opened(model.evaluate(X.with_columns(pl.col("Seniority") * 12)).report()) as page:
-        assert "'Seniority'" in page.inner_text("#verdict") and not page.locator("#gains").count()
+        assert "Seniority" in page.inner_text("#verdict") and not page.locator("#gains").count()
         assert "New 4,454" in page.inner_text(".node")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from splitwood.assess.changes import LEVELS, Change, margin_towards
+from splitwood.assess.changes import LARGE, LEVELS, Change, margin_towards
 from splitwood.assess.drift import LEAVES, RISK
 from splitwood.results.statistics import Evaluation
 from splitwood.targets.intervals import Z
@@ -45,8 +45,12 @@ class Finding(NamedTuple):
     def level(self) -> str:
         return self.change.level
 
+    @property
+    def title(self) -> str:
+        return f"{self.subject} {self.when}".strip()
+
     def __str__(self) -> str:
-        return f"{self.subject} {self.when}".strip() + f" ({self.figures})"
+        return f"{self.title} ({self.figures})"
 
 
 class Verdict(NamedTuple):
@@ -83,9 +87,9 @@ def verdicts_of(found: "Findings") -> dict[str, Verdict]:
     verdicts = {}
     for topic, ask in ("ranking", _ranking), ("calibration", _calibration), ("drift", _drift):
         if of_all := list(ask(found, found)):
-            parts = (finding for part in found.parts for finding in _of_part(ask, part, found))
-            calm = _calm(topic, of_all, found)
-            verdicts[topic] = _verdict(topic, [*of_all, *parts], found) or calm
+            of_parts = [finding for part in found.parts for finding in _of_part(ask, part, found)]
+            raised = _verdict(topic, of_all + of_parts, found)
+            verdicts[topic] = raised or _calm(topic, of_all, of_parts, found)
     unclear = [topic for topic, verdict in verdicts.items() if verdict.level == "too few rows"]
     changed = _verdict("volume", list(_volume(found)), found)
     return verdicts | {"volume": changed or _enough_rows(found, unclear)}
@@ -129,33 +133,39 @@ def _dated(findings: list[Finding], whole: "Findings") -> Finding:
     return worst._replace(figures=worst.figures + also)
 
 
-def _calm(topic: str, of_all: list[Finding], whole: "Findings") -> Verdict:
+def _calm(topic: str, of_all: list[Finding], of_parts: list[Finding], whole: "Findings") -> Verdict:
     """When nothing is raised. The first finding is the topic's main figure."""
     main = of_all[0]
     if topic == "drift":
-        main = max(of_all, key=lambda f: (not f.change.is_clear, f.change.size))
+        # A group's index may be large by chance, but a reader who sees it must not see green.
+        in_view = of_all + [finding for finding in of_parts if finding.change.size >= LARGE]
+        main = max(in_view, key=lambda f: (not f.change.is_clear, f.change.size))
     if not main.change.is_clear:
-        return Verdict(topic, "too few rows", f"The rows are too few to tell: {main}", main.table)
+        lead = f"Too few rows, here or in the fit, to tell about {main}"
+        return Verdict(topic, "too few rows", lead, main.table)
     parts = f"{whole.segments.noun} or tenth" if whole.segments.are_judged else "tenth"
     inputs = "No input has" if whole.result.profile else "The leaves' shares have not"
-    lead = {
+    leads = {
         "ranking": f"No clear fall in {main}",
         "calibration": f"No {parts} is clearly off its score, nor is {main}",
         "drift": f"{inputs} clearly shifted. The most changed is {main}",
     }
-    return Verdict(topic, "none", lead[topic], main.table)
+    return Verdict(topic, "none", leads[topic], main.table)
 
 
 def _enough_rows(found: "Findings", unclear: list[str]) -> Verdict:
     size = rows(found.all_rows)
     if unclear:
-        lead = f"With {size}, the {' and '.join(unclear)} cannot be judged"
+        lead = f"There are {size}, which leave doubt about the {' and '.join(unclear)}"
         return Verdict("volume", "too few rows", lead, "")
     if len(found.times) < 2:
         return Verdict("volume", "none", f"There are {size}", "")
     sizes = [found.groups[period].all_rows for period in found.times]
     lead = f"No period stands out: each has from {count(min(sizes))} to {rows(max(sizes))}"
     return Verdict("volume", "none", lead, "groups")
+
+
+# Each of these gives the findings on `own` rows, which are the `whole` or a part of it.
 
 
 def _ranking(own: "Findings", whole: "Findings") -> Iterator[Finding]:
@@ -253,7 +263,7 @@ def _class_mix(whole: "Findings") -> Iterator[Finding]:
 def _drift(own: "Findings", whole: "Findings") -> Iterator[Finding]:
     for name, change in own.shifts.items():
         if name not in own.explained:
-            subject = "the spread of scores" if name in (LEAVES, RISK) else quoted(name)
+            subject = "the mix of scores" if name in (LEAVES, RISK) else quoted(name)
             yield Finding(subject, f"PSI {change.size:.3f}", change, "drift")
 
 

@@ -90,7 +90,7 @@ def _words(name: str) -> str:
 
 
 def _priors_note(found: Findings) -> str:
-    return " The rows are weighted to the priors." * found.result.target.checks.has_priors
+    return " Shares and rates are weighted to the priors." * found.result.target.checks.has_priors
 
 
 def statistics_section(found: Findings) -> Section:
@@ -174,12 +174,13 @@ def cutoffs_section(found: Findings) -> Section:
     table, checks = TABLES["cutoffs"](found), found.result.target.checks
     layout: Layout = {
         "threshold": ("Score at least", _floors(table).__getitem__),
+        "note": ("Note", str),
         "rows": ("Rows", count),
+        **_totals(found),
     }
-    for name in list(table)[len(layout) :]:
+    for name in [name for name in table if name not in layout]:
         show = checks.show if name == checks.rate_name else percent
         layout[name] = _words(name), figure if name.startswith("average_") else show
-    layout |= _totals(found) | {"note": ("Note", str)}
     selected = np.array(table.get("selected", ()))
     note = f"If the rows at or above a score are selected. The score is {checks.score_name}."
     note += _priors_note(found)
@@ -187,12 +188,12 @@ def cutoffs_section(found: Findings) -> Section:
     kept = spread((selected + np.linspace(0, 1, len(selected) + 1)[1:]) / 2, MOST_CUTOFFS)
     if marked := [i for i, text in enumerate(table.get("note", ())) if text]:
         kept = np.union1d(kept, marked)
-        note += " The best are so on these rows, and will do a little worse on others."
+        note += " A cut-off that is best on these rows will do a little worse on others."
         if not any("in use" in table["note"][i] for i in marked):
             note += " The cut-off in use selects none of these rows."
     if len(kept) < len(selected):
         note += " The cutoffs table has more thresholds, with all their digits."
-    return Section("cutoffs", "Cut-offs", _grid(table, layout, kept), note)
+    return Section("cutoffs", "Cut-offs", _grid(table, layout, kept, 1 + ("note" in table)), note)
 
 
 def _floors(table: Columns) -> dict[float, str]:
@@ -216,7 +217,8 @@ def drift_section(found: Findings) -> Section:
         f"from {LARGE}, if the rows are enough to tell."
     )
     note += " The training rows are weighted to the priors." * found.drift.under_priors
-    return Section("drift", "Drift", _grid(TABLES["drift"](found), layout), note)
+    title = "Drift of all rows" if found.groups else "Drift"
+    return Section("drift", title, _grid(TABLES["drift"](found), layout), note)
 
 
 def _judged_shifts(found: Findings) -> list[str]:
@@ -241,7 +243,7 @@ def drift_by_group_section(found: Findings) -> Section:
     body = [[quoted(group), *(cell(own.shifts[name]) for name in names)] for group, own in groups]
     note = "The PSI of each group against all the training rows, with the most shifted first."
     if len(names) < len(found.shifts):
-        note += " The drift table has the other inputs."
+        note += " The other inputs have not clearly shifted."
     grid = Grid([quoted(found.by), *map(quoted, names)], body)
     return Section("drift_by_group", f"Drift by {quoted(found.by)}", grid, note)
 
@@ -280,7 +282,7 @@ def _n_marked(n: int) -> str:
 
 def sections(found: Findings) -> list[Section]:
     outcomes = [statistics_section, segments_section, gains_section, cutoffs_section]
-    drift = [drift_section, drift_by_group_section, groups_section]
+    drift = [drift_by_group_section, drift_section, groups_section]
     every = (make(found) for make in (outcomes + drift if found.statistics else drift + outcomes))
     return [section for section in every if section.grid.rows]
 

@@ -62,6 +62,11 @@ def extremes(result: Result, checked: Findings | None = None) -> Extremes:
         columns["Prediction"] = segments.result.target.words.prediction_texts(
             segments.value[entries]
         )
+    scores = [segments.checks.show(score) for score in segments.claims[entries]]
+    observed = [segments.checks.show(rate) for rate in segments.training_rates().rate[entries]]
+    if segments.are_judged and scores != observed:  # A node above several leaves scores no row.
+        is_end = np.isin(entries, segments.ends)
+        columns["Score"] = [score if end else "" for score, end in zip(scores, is_end, strict=True)]
     for rows in (sets := row_sets(segments, checked)):
         columns |= _figures(segments, rows, entries)
     last = next(own for own in reversed(sets) if own.rates)

@@ -113,7 +113,7 @@ class CountChecks(Checks):
         return raised
 
     def total_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
-        words = self.target.words
+        words = self.target.words  # Survival times are rescaled to the events that they expect.
         name = "expected_events" if self.rate_name == "hazard" else "exposure"
         return ({} if self.base_name == "rows" else {name: base}) | {words.amount_column: amount}
 

@@ -10,6 +10,9 @@ function start(views) {
     if (view === shown) return listing.draw(listing.limit);
     tree?.show((shown = view));
     listing.show((shown = view));
+    // A verdict links to the list, so its marked leaves must not wait behind "Show more".
+    const last = listing.rows.findLastIndex((entry) => entry.sets.at(-1).differs);
+    if (last >= listing.limit) listing.draw((listing.limit = Math.min(last + 1, MOST_PRINTED_ROWS)));
     byId("notes").textContent = view.notes.join(" ");
   };
   trial?.addEventListener("change", show);
