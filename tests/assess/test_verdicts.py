@@ -96,9 +96,18 @@ def test_a_fall_in_auc_on_few_rows_is_raised(model):
 
 
 def test_a_handful_of_rows_is_never_green(model):
+    assert levels(model.evaluate(table(1, 40)[0], np.zeros(40)))["ranking"] == "too few rows"
     assert set(levels(model.evaluate(*table(1, 40))).items()) == {
         (topic, "too few rows") for topic in ("ranking", "calibration", "drift", "volume")
     }
+
+
+def test_no_claims_are_raised_in_a_month_and_not_in_ten_rows():
+    model = TreeRegressor(criterion="tweedie").fit(*table(0, 3000, "cost")).model_
+    (X, y), month = table(1, 3000, "cost"), np.repeat(MONTHS[:3], 1000)
+    checked = model.evaluate(X, y * (month != MONTHS[2]), by=month)
+    assert "the average in 2026-03" in titles(checked, "calibration")
+    assert levels(model.evaluate(X[:10], np.zeros(10)))["calibration"] == "too few rows"
 
 
 def test_a_model_of_several_trees_is_judged_by_tenths():

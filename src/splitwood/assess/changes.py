@@ -33,8 +33,10 @@ class Change(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        """The rows suffice: a large change would show, and none that matters is in doubt."""
-        return bool(self.is_raised or (self.size < MODERATE and self.by_chance < LARGE))
+        """The change is raised, or else is small and could hardly be large. Half of what chance
+        seldom passes is about the usual one-sided margin."""
+        is_small = self.size < MODERATE and max(self.size, 0) + self.by_chance / 2 < LARGE
+        return bool(self.is_raised or is_small)
 
     def at(self, entry: int) -> "Change":
         return Change(float(self.size[entry]), float(self.by_chance[entry]))

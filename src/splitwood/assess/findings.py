@@ -257,9 +257,10 @@ class Findings:
     def tenths(self) -> Tenths | None:
         if not self._tested:
             return None
-        own = Tenths(self._tested.bands, self.checks, self._scale, self._are_counts)
-        own.allow_for(self.training_rows, (self._whole is not self and self._whole.tenths) or own)
-        return own
+        training = self.training_rows, self.segments.training_sums[:1]
+        whole = None if self._whole is self else self._whole.tenths
+        bands = self._tested.bands
+        return Tenths(bands, self.checks, self._scale, self._are_counts, training, whole)
 
     @cached_property
     def tenth_changes(self) -> Change:

@@ -21,8 +21,17 @@ def _up_to_edges(base: np.ndarray, sums: np.ndarray) -> np.ndarray:
 class Tenths:
     """All the rows, then each tenth by score, the highest first."""
 
-    def __init__(self, ranking: Ranking, checks: Checks, scale: float, are_counts: bool) -> None:
-        sums, self.checks = ranking.sums[::-1], checks
+    def __init__(
+        self,
+        ranking: Ranking,
+        checks: Checks,
+        scale: float,
+        are_counts: bool,
+        training: tuple[float, np.ndarray],
+        whole: "Tenths | None" = None,
+    ) -> None:
+        """`training` has the number of training rows, and their sums."""
+        sums, self.checks, (n_training, self._usual) = ranking.sums[::-1], checks, training
         factors = checks.factors(sums[:, :, 0].sum(axis=0))
         weighted = (sums if factors is None else sums * factors[:, None]).sum(axis=1).T
 
@@ -30,21 +39,20 @@ class Tenths:
             running = (_up_to_edges(weighted[1], column * scale) for column in columns)
             return Band(*(np.append(own[-1], np.diff(own)) for own in running))
 
-        self.band, self.as_sampled = banded(weighted), banded(sums.sum(axis=1).T)
+        self.band: Band = banded(weighted)
+        self.as_sampled = banded(sums.sum(axis=1).T)
         weight, squares = self.as_sampled.rows, self.as_sampled.squared_weight * scale
-        self.rows = effective_rows(weight, squares, are_counts)
+        # The scores are estimates too, which leaves fewer rows to go by.
+        rows = effective_rows(weight, squares, are_counts)
+        self.rows = rows * n_training / (n_training + rows[0])
         self.score = self.band.expected / self.band.base
         self.rate = self.band.amount / self.band.base
-
-    def allow_for(self, training_rows: float, whole: "Tenths") -> None:
-        """The scores are estimates from so many rows, which leaves these fewer to go by. And, as
-        for leaves, a group's rows are taken to vary at least as the whole file's do."""
-        self.rows = self.rows * training_rows / (training_rows + self.rows[0])
-        usual = whole.band.squares / whole.band.base * self.band.base
-        self.band = self.band._replace(squares=np.maximum(self.band.squares, usual))
+        if whole:  # A group may happen to lack large values, so it varies at least as the whole.
+            least = whole.band.squares / whole.band.base * self.band.base
+            self.band = self.band._replace(squares=np.maximum(self.band.squares, least))
 
     def rates(self, tail: float) -> Rates:
-        return self.checks.band_rates(self.band, self.as_sampled, self.rows, tail)
+        return self.checks.band_rates(self.band, self.as_sampled, self.rows, tail, self._usual)
 
 
 def gains_table(ranked: Ranked, checks: Checks) -> Columns:

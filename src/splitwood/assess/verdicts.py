@@ -141,7 +141,7 @@ def _calm(topic: str, of_all: list[Finding], of_parts: list[Finding], whole: "Fi
         in_view = of_all + [finding for finding in of_parts if finding.change.size >= LARGE]
         main = max(in_view, key=lambda f: (not f.change.is_clear, f.change.size))
     if not main.change.is_clear:
-        lead = f"Too few rows, here or in the fit, to tell about {main}"
+        lead = f"Too few rows, here or in the fit, to judge {main}"
         return Verdict(topic, "too few rows", lead, main.table)
     parts = f"{whole.segments.noun} or tenth" if whole.segments.are_judged else "tenth"
     inputs = "No input has" if whole.result.profile else "The leaves' shares have not"
@@ -161,7 +161,7 @@ def _enough_rows(found: "Findings", unclear: list[str]) -> Verdict:
     if len(found.times) < 2:
         return Verdict("volume", "none", f"There are {size}", "")
     sizes = [found.groups[period].all_rows for period in found.times]
-    lead = f"No period stands out: each has from {count(min(sizes))} to {rows(max(sizes))}"
+    lead = f"No period stands out: each has at least {rows(min(sizes))}"
     return Verdict("volume", "none", lead, "groups")
 
 
@@ -181,7 +181,10 @@ def _fall(own: "Findings", whole: "Findings") -> Iterator[Finding]:
 
     assert own.checks.rank_statistic
     name, words, guessing = own.checks.rank_statistic
-    if not (known := _fit_evaluation(whole, name)) or name not in own.statistics:
+    if not (known := _fit_evaluation(whole, name)):
+        return
+    if name not in own.statistics:
+        yield Finding(words, "the rows are all of one class", Change(0, math.nan), "statistics")
         return
     now, then = own.statistics[name], known.statistics[name]
     margin = margin_towards(then, now, *own.intervals.get(name, (math.nan, math.nan)))
@@ -209,7 +212,7 @@ def _mixed(confusion: list[list[float]]) -> float:
 
 
 def _narrowing(own: "Findings", whole: "Findings") -> Iterator[Finding]:
-    """Amounts have no rank statistic, so the gap between the two ends is held to the scores'."""
+    """Without a rank statistic, the gap between the two ends is held to the scores'."""
     assert own.tenths
     now, score = own.tenths.rates(own.chance), own.tenths.score
     top, bottom = slice(1, 1 + END_TENTHS), slice(-END_TENTHS, None)

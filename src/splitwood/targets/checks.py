@@ -217,8 +217,11 @@ class Checks:
         amount, overall = weight * value[:, 0] + errors, np.full(len(sums), mean[0])
         return Rates(weight, weight, amount, overall, mean - margin, mean + margin)
 
-    def band_rates(self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float) -> Rates:
-        """As `rates`, for bands of scores. `band` is under any priors."""
+    def band_rates(
+        self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float, usual: np.ndarray
+    ) -> Rates:
+        """As `rates`, for bands of scores. `band` is under any priors, and `usual` has the sums
+        of all training rows."""
         sums = np.column_stack([band.rows, band.amount - band.expected, band.squares])
         return self.rates(ratio(band.expected, band.base)[:, None], sums, rows, tail)
 

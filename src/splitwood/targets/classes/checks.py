@@ -151,7 +151,9 @@ class ClassChecks(Checks):
         """An error is then about the change in the log odds."""
         return score * (1 - score)
 
-    def band_rates(self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float) -> Rates:
+    def band_rates(
+        self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float, usual: np.ndarray
+    ) -> Rates:
         weight, hits = as_sampled.rows, as_sampled.amount
         factors = ratio(band.amount, hits), ratio(band.base - band.amount, weight - hits)
         of_hits, of_others = (np.where(f > 0, f, np.nan_to_num(f[0]) or 1) for f in factors)

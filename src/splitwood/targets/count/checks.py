@@ -12,6 +12,7 @@ from splitwood.targets.count.deviance import (
     SQUARED_EVENTS,
     deviance,
     own_deviance,
+    rate_of,
     squared_residuals,
 )
 from splitwood.targets.outcomes import Outcomes
@@ -98,10 +99,13 @@ class CountChecks(Checks):
         """By node, the amount that varies as one Poisson event does."""
         return np.fmax(ratio(variance, sums[:, EVENTS]), 1)
 
-    def band_rates(self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float) -> Rates:
-        sums = np.zeros((len(rows), SQUARED_EVENTS + 1))
-        sums[:, :3], sums[:, SQUARED_EVENTS] = np.column_stack(band[:3]), band.squares
-        return self.rates(ratio(band.expected, band.base)[:, None], sums, rows, tail)
+    def band_rates(
+        self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float, usual: np.ndarray
+    ) -> Rates:
+        """Rows with few events tell little of their size, so it is at least that in training."""
+        least = self.event_size(rate_of(usual), squared_residuals(usual), usual)
+        size = np.fmax(ratio(band.squares, np.maximum(band.amount, band.expected)), least)
+        return _garwood(np.column_stack(band[:3]), size, rows, tail)
 
     def unit(self, score: np.ndarray, statistics: dict[str, float]) -> np.ndarray:
         return score
@@ -123,13 +127,18 @@ class CountChecks(Checks):
     def rates(
         self, value: np.ndarray, sums: np.ndarray, rows: np.ndarray, tail: float | None = None
     ) -> Rates:
-        """Garwood's (1936) exact interval, with the events counted in units of their dispersion."""
-        from scipy.special import gammaincinv
-
-        weight, exposure, events = sums[:, :3].T
         variance = squared_residuals(sums) * ratio(rows, rows - 1)
-        unit = self.event_size(value[:, 0], variance, sums) * ratio(weight, rows)
-        n, scale, tail = ratio(events, unit), ratio(unit, exposure), tail or USUAL_TAIL
-        low, high = np.where(n == 0, 0, gammaincinv(n, tail)), gammaincinv(n + 1, 1 - tail)
-        overall = np.full(len(sums), ratio(events[0], exposure[0]))
-        return Rates(weight, exposure, events, overall, low * scale, high * scale)
+        size = self.event_size(value[:, 0], variance, sums)
+        return _garwood(sums, size, rows, tail or USUAL_TAIL)
+
+
+def _garwood(sums: np.ndarray, size: np.ndarray, rows: np.ndarray, tail: float) -> Rates:
+    """Garwood's (1936) exact interval, with the events counted in units of their dispersion."""
+    from scipy.special import gammaincinv
+
+    weight, exposure, events = sums[:, :3].T
+    unit = size * ratio(weight, rows)
+    n, scale = ratio(events, unit), ratio(unit, exposure)
+    low, high = np.where(n == 0, 0, gammaincinv(n, tail)), gammaincinv(n + 1, 1 - tail)
+    overall = np.full(len(sums), ratio(events[0], exposure[0]))
+    return Rates(weight, exposure, events, overall, low * scale, high * scale)
