@@ -206,6 +206,14 @@ def test_the_report_has_the_payoffs_and_only_the_options_that_applied():
     assert "alpha" in names and not names & {"cv", "assess", "decision_type"}
 
 
+def test_priors_and_payoffs_are_printed_in_words():
+    text = str(
+        TreeClassifier(priors={0: 0.95, 1: 0.05}, decisions=LENDING).fit(*table(0, 500)).model_
+    )
+    assert "Priors: 95% for 0, 5% for 1" in text
+    assert "The profit of approve: 100 for 0, -500 for 1" in text
+
+
 def test_a_report_without_outcomes_leads_with_drift(model, monkeypatch):
     monkeypatch.setattr(page, "pictures_of", lambda *_: {})
     monkeypatch.setattr(page, "findings_pictures", lambda *_: {})

@@ -27,7 +27,7 @@ def test_a_file_in_batches_gives_what_python_does(cli, new, monkeypatch):
     found = cli("evaluate m.json new.csv --by Job --json --tables t").json()
     checked = splitwood.load("m.json").evaluate(new, new["Status"], by="Job")
     assert found["statistics"] == pytest.approx(checked.statistics) and found["event"] == "bad"
-    for name in ("leaves", "gains", "cutoffs", "drift", "groups"):
+    for name in ("verdicts", "leaves", "gains", "cutoffs", "drift", "groups"):
         expected = checked.table(name)
         assert_frame_equal(pl.read_csv(f"t/{name}.csv", schema=expected.schema), expected)
         assert len(found[name]) == len(expected)

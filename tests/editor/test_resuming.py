@@ -286,3 +286,11 @@ def test_unversioned_edits_of_another_start_go_on_from_the_saved_model(start, ed
     session.save()
     assert whole(edit(f"all.csv {start}").editor.model) == whole(session.editor.model)
     assert Path("m.json.edits").read_bytes() == old
+
+
+@pytest.mark.parametrize("start", [BARE, f"{BARE} --priors equal", "--model start.json"])
+def test_the_file_that_was_edited_on_is_no_test(start, edit, capsys):
+    assert not run(["fit", "all.csv", "--target=Status", "--cv=2", "--out=start.json"])
+    edit(f"all.csv {start}", Split(1, "Age", ["30"])).save()
+    assert not run(["evaluate", "m.json", "all.csv"])
+    assert "so they are no test" in "".join(capsys.readouterr())

@@ -38,7 +38,7 @@ def test_a_model_of_partitions_knows_and_finds_what_a_local_one_does(estimator, 
     rows = X, others[target], others["relative"]
     theirs = local.evaluate(*rows, by="member")
     ours = remote.evaluate(*(partitioned(own, 4) for own in rows), by="member")
-    for table in "statistics", "leaves", "gains", "drift", "groups":
+    for table in "verdicts", "statistics", "leaves", "gains", "drift", "groups":
         assert_frame_equal(ours.table(table), theirs.table(table))
 
 

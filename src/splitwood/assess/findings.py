@@ -168,7 +168,7 @@ class Findings:
 
         A perfect fit, or a single leaf, may well score the same on other rows, so proves nothing.
         """
-        for known in self.result.evaluations:
+        for known in filter(None, (*self.result.evaluations, self.result.all_rows)):
             if known.role == "training" and self.summary.n_seen_tested:
                 return known
             is_used = known.role == "training" or (known.chose_size and known.role != "cv")

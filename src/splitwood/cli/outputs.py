@@ -91,7 +91,7 @@ def assessment_content(checked: Assessment) -> dict[str, Any]:
         "confusion": checked.confusion,
         **{
             n: checked.table(n).to_dicts()
-            for n in ("leaves", "gains", "cutoffs", "drift", "groups")
+            for n in ("verdicts", "leaves", "gains", "cutoffs", "drift", "groups")
         },
         "notices": checked.notices,
     }

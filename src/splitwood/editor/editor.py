@@ -113,6 +113,7 @@ class Editor(Generic[Model]):
             usage=usage(tree, rows) if method_of(result).reports_usage else {},
             profile=profile,
             seen=self.source.given.seen,
+            all_rows=self._of_all_rows(),
         )
         return self._as_model(finished)
 
@@ -246,6 +247,14 @@ class Editor(Generic[Model]):
         if self.validation:
             found["validation"] = test(tree, self.validation)
         return found
+
+    def _of_all_rows(self) -> Evaluation | None:
+        """By these figures `evaluate` knows the table from which the validation rows were drawn."""
+        rows, held = self.bench.sample, self.validation
+        if not held or held.y is not rows.y:
+            return None
+        whole = rows.weighted(rows.weight + held.weight)
+        return evaluate(self.result.target.test(self.result.tree, whole), "training")
 
     def _locks(self, tree: Tree) -> list[int]:
         return [tree.node(node) for node in self.state.locked]

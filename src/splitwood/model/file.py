@@ -61,6 +61,7 @@ class _File(Stored, frozen=True):
     usage: dict[str, float] = msgspec.field(default_factory=dict)
     profile: Profile | None = None
     last_id: Annotated[int, msgspec.Meta(ge=0, lt=2**30)] = 0
+    all_rows: Evaluation | None = None
 
 
 _AS_THEY_ARE = (
@@ -74,6 +75,7 @@ _AS_THEY_ARE = (
     "usage",
     "stability",
     "last_id",
+    "all_rows",
 )
 
 

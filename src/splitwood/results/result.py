@@ -38,6 +38,8 @@ class Result:
     profile: Profile | None = None
     seen: Seen | None = None  # Never saved, since it would tell whether a row was trained on.
     last_id: int = 0  # After edits, the highest number that any node has had.
+    # Of the training and held-out rows together, if an editor parted them. It is never shown.
+    all_rows: Evaluation | None = None
 
     @property
     def target(self) -> Target:

@@ -52,7 +52,9 @@ class ClassWords(Words):
     def terms(self) -> list[str]:
         decisions, labels, lines = self.target.decisions, [*map(quoted, self.target.labels)], []
         if decisions.priors is not None:
-            shares = (f"{c} {share:.4g}" for c, share in zip(labels, decisions.priors, strict=True))
+            shares = (
+                f"{100 * p:.4g}% for {c}" for c, p in zip(labels, decisions.priors, strict=True)
+            )
             lines.append(f"Priors: {', '.join(shares)}")
         if not decisions.is_plain:
             costs = (
@@ -63,6 +65,10 @@ class ClassWords(Words):
         if actions := decisions.actions:
             names = ", ".join(map(quoted, actions.names))
             lines.append(f"Decisions, by expected {actions.amount}: {names}")
+            for action in self.target.actions:
+                amounts = (f"{a:g} for {c}" for a, c in zip(action.amounts, labels, strict=True))
+                kind = self.target.decision_type
+                lines.append(f"The {kind} of {quoted(action.name)}: {', '.join(amounts)}")
         return lines
 
     def node_summary(self, tree: Nodes, node: int) -> str:
