@@ -320,6 +320,8 @@ def statistics_table(found: Findings) -> Columns:
 
 def segments_table(found: Findings) -> Columns:
     """Each leaf or rule, in training and here. Shares and rates are under any priors."""
+    if found.result.predictor.card:
+        return {}
     segments, now, checks = found.segments, found.rates, found.segments.checks
     then, rate = segments.training_rates(), checks.rate_name
     before = then.base if now or found.drift.under_priors else then.rows

@@ -14,6 +14,7 @@ from splitwood.prune.evidence import supported
 from splitwood.results.result import Result
 from splitwood.targets.checks import Checks, Rates
 from splitwood.tolerances import NEAR, TINY
+from splitwood.trees.ensemble import Vote
 from splitwood.trees.ruleset import Ruleset, meeting
 from splitwood.trees.tree import Tree
 
@@ -187,7 +188,9 @@ class _Rules(Segments):
 
 def segments_of(result: Result) -> Segments:
     first, profile = result.members[0], result.profile
-    own = result.predictor.members[0]
+    if card := result.predictor.card:  # Its bands overlap, so all rows are its one segment.
+        first = replace(result, predictor=card.whole)
+    own = first.predictor.members[0]
     segments = _Rules(first, own) if isinstance(own, Ruleset) else _Nodes(first, own)
     segments.are_judged = first is result
     if first is not result and profile and profile.segments:
@@ -197,7 +200,7 @@ def segments_of(result: Result) -> Segments:
 
 def with_segment_sums(result: Result, training: Sample) -> Result:
     """A boosted model with its segments' training rows counted into its profile."""
-    if not (result.profile and result.predictor.combiner):
+    if not (result.profile and isinstance(result.predictor.combiner, Vote)):
         return result
     sums = segments_of(result).sum_rows(training).tolist()
     return replace(result, profile=structs.replace(result.profile, segments=sums))

@@ -58,7 +58,7 @@ def compare(metric: str | None, plot: str | None, as_json: bool, **flags: Any) -
         data = problem.dataset(tree)
         folds, methods = (
             scheme(problem, data, flags, tree.seed()),
-            contenders(problem.kind, **given),
+            contenders(problem.kind, problem.y, **given),
         )
         where = tree.n_jobs, flags["scheduler"]
         found = Comparison.of(methods, data, folds, None, metric, *where, progress)

@@ -21,7 +21,7 @@ from splitwood.methods.catalogue import METHODS, as_method
 from splitwood.methods.inner_folds import folds_of
 from splitwood.methods.option import options_of
 from splitwood.present.text import HIGHER_IS_BETTER, STATISTICS, columns, target_line
-from splitwood.targets import Target, Task, asked_kind, infer_kind
+from splitwood.targets import Classes, Target, Task, asked_kind, infer_kind
 from splitwood.targets.intervals import corrected_interval
 from splitwood.wording import figure, quoted
 from splitwood.workers import Progress
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 # Beside each method with its defaults.
 VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
+    "sum": {"sum --max-depth 1": {"max_depth": 1}},
     "c45": {"c45 --rules": {"rules": True}},
     "c50": {"c50 --rules": {"rules": True}, "c50 --trials 10": {"trials": 10}},
 }
@@ -39,14 +40,17 @@ RARE = 0.25  # Below this share of events, the error rate hardly tells models ap
 ALWAYS_SHOWN = {"auc": "AUC", "log_loss": "Log loss"}
 
 
-def contenders(kind: type[Target], **options: Any) -> dict[str, Method]:
+def contenders(kind: type[Target], y: Any, **options: Any) -> dict[str, Method]:
     """Each method for the task that takes these options, named as the command would ask for it."""
     found, lacking = {}, []
+    n_classes = len(set(read_target(y, len(y)).labelled().texts())) if kind is Classes else 0
     for method in METHODS:
+        if method.only_two_classes and n_classes not in (0, 2):
+            continue
         if kind in method.kinds and options.keys() <= options_of(method).keys():
             found[method.name] = method(**method.kinds[kind] | options)
             for name, more in VARIANTS.get(method.name, {}).items():
-                found[name] = method(**options, **more)
+                found[name] = method(**method.kinds[kind] | options | more)
         elif kind in method.kinds:
             lacking.append(method.name)
     if not found:
@@ -84,7 +88,7 @@ def compare(
     partners = {"exposure": exposure, "observed": observed}
     if not estimators:
         kind = asked_kind(task, options | partners) or infer_kind(read_target(y, len(y)))
-    methods = dict(estimators or contenders(kind, random_state=random_state, **options))
+    methods = dict(estimators or contenders(kind, y, random_state=random_state, **options))
     first = next(iter(methods.values()))
     readings = [
         m and (m.kind, str(m.told()), m.levels, m.missing_values, m.weight_kind)

@@ -24,6 +24,7 @@ class Method(p.Parameters):
     name: ClassVar[str]
     # The kinds of target that it fits, the usual one first, with the options that ask for each.
     kinds: ClassVar[Kinds]
+    only_two_classes: ClassVar[bool] = False
     reports_usage: ClassVar[bool] = False
     exact_links: ClassVar[bool] = True  # See `weakest_links`.
 

@@ -35,7 +35,7 @@ class Assessment(Findings):
         groups = () if name in ("verdicts", "groups") else self.groups.items()
         parts = [(ALL_GROUPS, self), *groups]
         rules = {}
-        if name == "leaves":
+        if name == "leaves" and not self.result.predictor.card:
             paths = segment_conditions(self.result, self.segments.ends).values()
             rules["rule"] = [rule_text(path, self.result.schema) for path in paths]
         frames = [(group, as_polars(TABLES[name](own) | rules)) for group, own in parts]

@@ -101,7 +101,7 @@ def fit_model(
         result = replace(result, notices=(*result.notices, *advised))
     for notice in result.notices[len(on_reading) :]:
         notify(notice)
-    return Model(result if result.predictor.card else with_segment_sums(result, data))
+    return Model(with_segment_sums(result, data))
 
 
 def _held_out(data: Dataset, validation: Sample | None) -> tuple[Sample | None, list[str]]:

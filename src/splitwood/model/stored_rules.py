@@ -58,6 +58,7 @@ class StoredEnsemble(Stored, frozen=True, tag="ensemble"):
 class StoredSum(Stored, frozen=True, tag="sum"):
     members: list[StoredTree]
     n_splits: Index
+    whole: StoredTree
     observed: list[list[float]]
     points: tuple[float, Positive, Positive] | None = None
 
@@ -70,8 +71,9 @@ def store_predictor(predictor: Predictor, schema: Schema) -> StoredPredictor:
     match predictor.combiner:
         case Vote(class_scale):
             return StoredEnsemble(members, class_scale.tolist())
-        case Sum(_, n_splits, observed, points):
-            return StoredSum(members, n_splits, [own.tolist() for own in observed], points)
+        case Sum(_, n_splits, whole, observed, points):
+            rates = [own.tolist() for own in observed]
+            return StoredSum(members, n_splits, store_tree(whole, schema), rates, points)
     return members[0]
 
 
@@ -128,18 +130,15 @@ def _restore_sum(stored: StoredSum, schema: Schema) -> Ensemble:
     trees = [restore_tree(member, schema.with_target(AMOUNT)) for member in stored.members]
     require(
         len(schema.target.classes) in ((2,) if stored.points else (0, 2))
+        and len(stored.whole.nodes) == 1
         and [*map(len, trees)] == [*map(len, stored.observed)]
         and [len(tree) == 1 for tree in trees] == [True] + [False] * (len(trees) - 1)
         and all(tree.is_crisp and tree.depth[-1] <= DEEPEST for tree in trees),
         "its sum of trees is malformed",
     )
-    observed, points = (
-        tuple(map(np.array, stored.observed)),
-        stored.points and Points(*stored.points),
-    )
-    return Ensemble(
-        tuple(trees), Sum(schema.target.objective.link, stored.n_splits, observed, points)
-    )
+    link, whole = schema.target.objective.link, restore_tree(stored.whole, schema)
+    observed, points = map(np.array, stored.observed), stored.points and Points(*stored.points)
+    return Ensemble(tuple(trees), Sum(link, stored.n_splits, whole, tuple(observed), points))
 
 
 def _restore_member(stored: StoredTree | StoredRuleset, schema: Schema) -> Member:

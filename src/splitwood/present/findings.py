@@ -282,6 +282,8 @@ def _n_marked(n: int) -> str:
 
 def sections(found: Findings) -> list[Section]:
     outcomes = [statistics_section, segments_section, gains_section, cutoffs_section]
+    if found.result.predictor.card:
+        outcomes.remove(segments_section)
     drift = [drift_by_group_section, drift_section, groups_section]
     every = (make(found) for make in (outcomes + drift if found.statistics else drift + outcomes))
     return [section for section in every if section.grid.rows]

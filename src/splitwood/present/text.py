@@ -97,7 +97,8 @@ def size_text(result: Result) -> str:
     predictor, members = result.predictor, result.members
     if card := predictor.card:
         n_inputs, n_interactions = size_of_card(result)
-        parts = f"{counted(n_inputs, 'input')} and {counted(n_interactions, 'interaction')}"
+        parts = counted(n_inputs, "input")
+        parts += f" and {counted(n_interactions, 'interaction')}" if n_interactions else ""
         return f"{counted(card.n_splits, 'split')}, in {parts}"
     size = counted(predictor.n_leaves, *predictor.members[0].nouns)
     if tree := predictor.single_tree:

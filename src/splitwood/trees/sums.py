@@ -15,6 +15,7 @@ from splitwood.targets import Interval
 from splitwood.targets.links import Link, Logit
 from splitwood.targets.outputs import Output
 from splitwood.targets.views import Columns
+from splitwood.trees.tree import Tree
 
 AMOUNT = Interval("amount")
 DEEPEST = 8  # An export writes each member as one nested choice.
@@ -51,6 +52,7 @@ class TotalPoints(Output):
 class Sum:
     link: Link
     n_splits: int
+    whole: Tree  # One node, with the statistics of all the training rows.
     observed: tuple[np.ndarray, ...]  # By member and node: the rate in its training rows.
     points: Points | None = None  # With these, the members' amounts are whole points.
 

@@ -6,14 +6,16 @@ from itertools import accumulate
 
 import numpy as np
 
+from splitwood.data.dataset import Sample
 from splitwood.data.schema import Schema
 from splitwood.grow.rows.bins import Coding
+from splitwood.methods.effective_rows import root_stats
 from splitwood.methods.sums.rows import Rows
 from splitwood.methods.sums.terms import Side, Term
 from splitwood.targets.totals import ratio
 from splitwood.tolerances import TINY
 from splitwood.trees.ensemble import Ensemble
-from splitwood.trees.splits import BELOW, EQUAL, Splits
+from splitwood.trees.splits import BELOW, EQUAL, NO_SPLITS, Splits
 from splitwood.trees.sums import AMOUNT, Points, Sum
 from splitwood.trees.tree import Tree
 
@@ -57,9 +59,14 @@ def make_card(
     trees = [_tree(d, own[:, 0], points) for d, own in zip(drafts, by_member, strict=True)]
     order = sorted(range(len(trees)), key=lambda m: _place(trees[m]))
     observed = tuple(np.nan_to_num(ratio(*by_member[m][:, 1:].T)) for m in order)
-    return Ensemble(
-        tuple(trees[m] for m in order), Sum(rows.link, len(amount_of), observed, points)
-    )
+    card = Sum(rows.link, len(amount_of), _whole(rows.data, class_weight), observed, points)
+    return Ensemble(tuple(trees[m] for m in order), card)
+
+
+def _whole(data: Sample, class_weight: np.ndarray) -> Tree:
+    stats, one = root_stats(data), np.ones(1, np.int32)
+    value = data.target.objective.value(stats, class_weight)
+    return Tree(data.target, -one, one, stats, value, np.ones(1), NO_SPLITS, class_weight)
 
 
 def _place(tree: Tree) -> tuple[int, np.float32, list[int]]:

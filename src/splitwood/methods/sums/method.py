@@ -19,7 +19,7 @@ from splitwood.methods.hand_splits import read_split
 from splitwood.methods.kinds import OfClasses, OfNumbersOrRates, OfSurvival
 from splitwood.methods.monotone import signs_for_event
 from splitwood.methods.option import OptionError
-from splitwood.methods.recipe import Fitted, Training
+from splitwood.methods.recipe import Fitted, Recipe, Training
 from splitwood.methods.sums.card import make_card
 from splitwood.methods.sums.fitting import ROUGH, Fit
 from splitwood.methods.sums.rows import Rows
@@ -61,6 +61,12 @@ class _Sum(Method, p.Sum):
 
     def binning(self) -> HandBinning:
         return HandBinning(self.n_bins, rounds=True, cuts=self.cuts or {})
+
+    def recipe(self, data: Dataset) -> Recipe:
+        raise SplitwoodError(
+            "The editor takes a single tree, not a sum of trees. Give a sum's bands by hand with "
+            "cuts or --cuts."
+        )
 
     def scaling(self) -> Points | None:
         return None
@@ -105,6 +111,8 @@ def _given(coding: Coding, split: Splits, sign: int) -> list[Term]:
 
 
 class ClassificationSum(_Sum, OfClasses, p.ClassificationSum):
+    only_two_classes: ClassVar[bool] = True
+
     def scaling(self) -> Points | None:
         return self.points and Points(*map(float, self.points))
 

@@ -20,7 +20,11 @@ def error_against_size(
         f"the best; {printable(recommended)} is recommended."
     )
     figure, axes = chart(
-        f"{measure} against size", subtitle, "Leaves or rules (log scale)", measure, 540
+        f"{measure} against size",
+        subtitle,
+        "Leaves, rules or lines of a card (log scale)",
+        measure,
+        540,
     )
     entries = []
     for row, colour, marker in zip(

@@ -10,6 +10,7 @@ from splitwood.assess.findings import Findings
 from splitwood.data.dataset import Sample
 from splitwood.errors import SplitwoodError, listing, unknown_name
 from splitwood.present.plots import (
+    card,
     confusion,
     curves,
     findings,
@@ -27,6 +28,7 @@ from splitwood.wording import rows
 Plots = dict[str, Callable[..., Figure]]
 OF_THE_FIT: Plots = {
     "tree": tree.tree_plot,
+    "card": card.card_plot,
     "sequence": summaries.sequence_plot,
     "importance": summaries.importance_plot,
     "survival": rates.survival_plot,
@@ -61,6 +63,7 @@ def plot(result: Result, kind: str, sample: Sample | None = None, **options: Any
     """A figure that pyplot does not know of. Plots of predictions show `sample`, if given."""
     if not isinstance(kind, str) or kind not in KINDS:
         raise unknown_name("plot", kind, KINDS)
+    kind = "card" if kind == "tree" and result.predictor.card else kind
     _check_options(kind, options)
     if need := _unmet_need(result, kind):
         raise SplitwoodError(f"The {kind} plot needs {need}.")
@@ -105,12 +108,14 @@ def _check_options(kind: str, options: dict[str, Any]) -> None:
 def _unmet_need(result: Result, kind: str) -> str | None:
     if kind == "tree" and not result.members[0].predictor.single_tree:
         return "a tree, but this model is made of rules. Print them instead"
+    if kind == "card" and not result.predictor.card:
+        return "a sum of trees"
     if kind == "leaves" and not result.predictor.single_tree:
-        return "a single tree, not a ruleset or a boosted model"
+        return "a single tree"
     if kind == "sequence" and not result.pruning.sequence:
         return "a tree that was chosen from a sequence of subtrees"
     if kind == "survival" and not getattr(result.predictor, "curves", None):
-        return "a model of survival times"
+        return "a tree of survival times"
     if kind == "importance" and not result.predictor.inputs:
         return "a model that uses an input"
     if kind in OF_PREDICTIONS and kind not in result.target.plots:

@@ -5,7 +5,7 @@ from typing import Any
 from splitwood.assess.findings import Findings
 from splitwood.present.findings import verdict_title
 from splitwood.present.report.performance import Validated, headline, statistics_grid
-from splitwood.present.report.segments import extremes
+from splitwood.present.report.segments import card_section, extremes
 from splitwood.present.text import footnote, heading
 from splitwood.results.result import Result
 from splitwood.wording import count, quoted
@@ -34,7 +34,7 @@ def overview(
         "headline": headline(result, validated, intervals),
         "is_drift_only": is_drift_only,
         "verdicts": {verdict_title(v): v for v in checked.verdicts.values()} if checked else {},
-        "segments": extremes(result, checked),
+        "segments": (card_section if result.predictor.card else extremes)(result, checked),
         "statistics": statistics_grid(result.evaluations, intervals),
         "footnote": footnote(result),
         "notices": [*result.notices, *(checked.notices if checked else ())],

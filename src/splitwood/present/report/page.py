@@ -29,9 +29,11 @@ def render_report(
     # Imported here so that a notebook's summary does not load matplotlib.
     from splitwood.present.report.views import views_of
 
-    result, views = with_evidence(result, checked, validated), views_of(result, checked)
+    views = [] if result.predictor.card else views_of(result, checked)
+    result = with_evidence(result, checked, validated)
     style = asset("report.css") + asset(TREE_STYLE)
     script = "\n".join(['"use strict";', *map(asset, (*TREE_SCRIPTS, "table.js", "main.js"))])
+    script = script if views else ""
     findings = [s for s in sections(checked) if s.name not in ANCHORS] if checked else []
     pictures, beside = pictures_of(result, validated), findings_pictures(checked) if checked else {}
     if checked and result.target.checks.has_event and not (validated or checked.repeated):
@@ -44,7 +46,8 @@ def render_report(
         style=style,
         script=script,
         views=views,
-        has_tree="nodes" in views[0],
+        has_tree=bool(views) and "nodes" in views[0],
+        card=pictures.pop("card", None),
         pictures=pictures.values(),
         findings=findings,
         beside=beside,

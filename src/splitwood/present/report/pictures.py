@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MOST_VECTOR_POINTS = 500
 CAPTIONS = {
+    "card": "What each band adds, beside its training rows.",
     "sequence": "Error against the number of leaves, with the chosen size marked.",
     "importance": "How much each input contributes, relative to the strongest.",
     "confusion": "Actual against predicted classes; the diagonal holds the correct predictions.",

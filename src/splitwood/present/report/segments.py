@@ -7,6 +7,7 @@ import numpy as np
 from splitwood.assess.findings import Findings
 from splitwood.assess.segments import Segments, segments_of
 from splitwood.present.brief import brief_clauses
+from splitwood.present.card import card_cells, card_notes
 from splitwood.present.findings import MARK, segment_conditions
 from splitwood.present.grid import Grid
 from splitwood.results.result import Result
@@ -34,7 +35,7 @@ class Extremes(NamedTuple):
     title: str
     caption: str
     grid: Grid
-    kinds: list[str]  # For each row of the grid: high, overall or low.
+    kinds: list[str]  # For each row of the grid: high, overall or low; or first of a block.
 
 
 def row_sets(segments: Segments, checked: Findings | None) -> list[RowSet]:
@@ -44,6 +45,15 @@ def row_sets(segments: Segments, checked: Findings | None) -> list[RowSet]:
         name, figures = "Test" if checked.rates else "New", (checked.rates, checked.segment_sums)
         sets.append(RowSet(name, checked.segment_rows, *figures, checked.differs))
     return sets
+
+
+def card_section(result: Result, checked: Findings | None = None) -> Extremes:
+    """What takes the place of the segments for a sum of trees."""
+    header, blocks = card_cells(result)
+    body = [[band, *cells] for block in blocks for *cells, band in block]
+    kinds = ["first" if i == 0 else "" for block in blocks for i in range(len(block))]
+    grid = Grid([header[-1], *header[:-1]], body)
+    return Extremes("The card", " ".join(card_notes(result)), grid, kinds)
 
 
 def extremes(result: Result, checked: Findings | None = None) -> Extremes:
