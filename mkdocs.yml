@@ -31,6 +31,7 @@ nav:
       - fitting.md
       - decisions.md
       - targets.md
+      - scorecards.md
       - partitions.md
   - Validate:
       - cross-validation.md

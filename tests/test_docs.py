@@ -62,7 +62,9 @@ def test_examples_run(page, capsys):
             run_commands(block[2])
     printed = capsys.readouterr().out
     for _, shown in BLOCK.findall(text):
-        assert not shown.startswith("[1] all rows") or shown in printed, "The tree shown is stale."
+        assert not shown.startswith(("[1] all rows", "Points ")) or shown in printed, (
+            "The tree shown is stale."
+        )
 
 
 def help_of(name, capsys):

@@ -26,7 +26,9 @@ def test_check_estimator(estimator):
 
 def test_search_over_a_pipeline_and_pickle(estimator):
     X, y = noisy_rows(0, "gini" if is_classifier(estimator) else "variance")
-    name = f"{type(estimator).__name__.lower()}__max_depth"
+    is_sum = "max_splits" in estimator.get_params()
+    y = y > 0 if is_sum and is_classifier(estimator) else y
+    name = f"{type(estimator).__name__.lower()}__max_{'splits' if is_sum else 'depth'}"
     search = GridSearchCV(make_pipeline(StandardScaler(), clone(estimator)), {name: [0, 3]}, cv=3)
     assert search.fit(X, y).best_params_ == {name: 3}
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).predict(X), search.predict(X))

@@ -288,7 +288,7 @@ def test_a_frequency_table_counts_its_rows():
     model = plain_tree().fit(X, y, counts).model_
     wilson = stats.binomtest(100, 1000).proportion_ci(method="wilson")
     assert model.table("leaves").select("rate_low", "rate_high").row(0) == pytest.approx(
-        tuple(wilson), abs=0.002
+        tuple(wilson), abs=0.003
     )
     assert model.evaluate(X, y, [90, 10, 60, 40]).effective_rows == 200
 

@@ -39,6 +39,10 @@ MODELS = {
     "c50 rules": sw.C50Classifier(rules=True),
     "boosted": sw.C50Classifier(trials=3, costs=COSTS, early_stopping=False),
     "boosted rules": sw.C50Classifier(trials=3, rules=True, early_stopping=False),
+    "sum": sw.TreeSumClassifier(priors="equal", decisions=PAYOFF),
+    "scorecard": sw.TreeSumClassifier(max_depth=1, points=(600, 50, 20), cuts={"Age": [30, 50]}),
+    "regression sum": sw.TreeSumRegressor(),
+    "regression sum gamma": sw.TreeSumRegressor(criterion="gamma"),
     "regression": sw.TreeRegressor(),
     "regression fractional": sw.TreeRegressor(missing="fractional", **SMALL),
     "regression cart": sw.CARTRegressor(),
@@ -109,6 +113,25 @@ def test_random_tables_with_awkward_names(seed, engine):
     model = estimator.fit(X, y).model_
     rows = pl.concat([X, hardened(model, X, rng)])
     assert_agrees(model, rows, engine, table=AWKWARD[seed % len(AWKWARD)])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sums_on_random_tables_with_awkward_names(seed, engine):
+    rng = np.random.default_rng(seed)
+    X = random_table(rng, 1500)
+    if engine in WITHOUT_DATES:
+        X = X.select(~pl.selectors.temporal())
+    ranks = np.column_stack([column.rank("dense").fill_null(0) for column in X])
+    score = sum(rng.normal(size=10)[own] for own in ranks.T) + 4 * (ranks[:, 0] > 3) * ranks[:, 4]
+    estimator, y = [
+        (sw.TreeSumClassifier(points=(600, 50, 20)), score > np.median(score)),
+        (sw.TreeSumRegressor(), score),
+        (sw.TreeSumRegressor(criterion="poisson"), rng.poisson(np.exp(score / 4))),
+    ][seed % 3]
+    levels = {name: "nominal" for name in X.columns if rng.random() < 0.3}
+    model = estimator.set_params(levels=levels).fit(X, y).model_
+    assert model.n_splits > 3
+    assert_agrees(model, pl.concat([X.head(200), hardened(model, X.head(400), rng)]), engine)
 
 
 @pytest.mark.parametrize(

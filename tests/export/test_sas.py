@@ -10,7 +10,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from splitwood import C45Classifier, C50Classifier, SplitwoodError, TreeClassifier, TreeRegressor
+from splitwood import (
+    C45Classifier,
+    C50Classifier,
+    SplitwoodError,
+    TreeClassifier,
+    TreeRegressor,
+    TreeSumClassifier,
+)
 from splitwood.export.lowering.trees import NESTING
 from splitwood.export.sas import to_sas
 from splitwood.trees.tree import Tree
@@ -20,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::splitwood.SplitwoodWarning")
 MISSING = -math.inf  # Below every number, as in SAS.
 TOKEN = re.compile(r"/\*.*?\*/|'(?:[^'\n]|'')*'[nx]?|hex16\.|\d[\d.]*(?:e[-+]\d+)?|\w+|[<>]=|\S")
 SPELLING = {"=": "==", ".": "MISSING", "{": "[", "}": "]", "hex16.": "", "input": "from_bits"}
-KEPT = {"and", "or", "not", "min", "round", "missing", "fmtinfo", "strip", "in"}
+KEPT = {"and", "or", "not", "min", "exp", "round", "missing", "fmtinfo", "strip", "in"}
 SMALL = {"max_depth": 4, "prune": "none"}
 AWKWARD = ["O'Neil", 'a "b"', "%put x;", "&x", "/* c", "*/", "a\nb", "é中", " lead", "<a>\\"]
 LEND = {"lend": {"good": 1500, "bad": 300}, "it's no": {"good": 0, "bad": 0}}
@@ -38,6 +45,8 @@ MODELS = {
     "voting rules": C50Classifier(rules=True),
     "boosted": C50Classifier(trials=3, costs={("bad", "good"): 2}),
     "boosted rules": C50Classifier(trials=3, rules=True),
+    "sum": TreeSumClassifier(),
+    "scorecard": TreeSumClassifier(max_depth=1, points=(600, 50, 20)),
     "one leaf": TreeClassifier(min_samples_split=10_000),
 }
 
@@ -113,6 +122,7 @@ def run_sas(code, frame):
         "strip": lambda text: text.strip(" "),
         "missing": lambda value: value in (MISSING, ""),
         "from_bits": lambda bits: struct.unpack(">d", bytes.fromhex(bits))[0],
+        "exp": math.exp,
         "fmtinfo": lambda dtype, _: "date" if dtype == pl.Date else "datetime",
         "formats": {name.upper(): dtype for name, dtype in frame.schema.items()},
     }

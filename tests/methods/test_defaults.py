@@ -99,14 +99,14 @@ def test_compare_uses_the_same_folds_and_prefers_the_small(credit):
     X, y = credit[0][:1500], credit[1][:1500]
     found = compare(X, y, 4)
     table = found.table
-    assert len(table) == 8
+    assert len(table) == 10
     assert (
         table.filter(method="cart")["error"][0]
         == cross_validate(CARTClassifier(), X, y, 4).metrics["misclassification"]
     )
     assert found.best == table.sort("error")["method"][0]
     assert found.recommended == table.filter(~pl.col("measurably_worse")).sort("size")["method"][0]
-    assert len(found.plot().axes[0].lines) == 8
+    assert len(found.plot().axes[0].lines) == 10
 
 
 def test_compare_finds_a_stump_measurably_worse(concrete):

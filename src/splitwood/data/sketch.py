@@ -35,17 +35,34 @@ class Sketch:
             values, weight = values[n:], weight[n:]
         return sketch
 
+    @staticmethod
+    def of_sorted(values: np.ndarray, weight: np.ndarray) -> "Sketch":
+        """Missing values come last."""
+        n_known = int(np.searchsorted(values, np.nan))
+        kept = slice(n_known) if weight.all() else np.flatnonzero(weight[:n_known])
+        known = np.add(values[kept], 0, dtype=float)  # There is one zero.
+        return _merged(known, known, weight[kept], float(weight[n_known:].sum()), 0)
+
     def __add__(self, other: "Sketch") -> "Sketch":
         order = np.argsort(low := np.append(self.low, other.low))
-        starts, shift = _cells(low[order], max(self.shift, other.shift))
-        high = np.maximum.reduceat(np.append(self.high, other.high)[order], starts)
-        weight = np.add.reduceat(np.append(self.weight, other.weight)[order], starts)
-        return Sketch(low[order[starts]], high, weight, self.missing + other.missing, shift)
+        high, weight = np.append(self.high, other.high), np.append(self.weight, other.weight)
+        missing, shift = self.missing + other.missing, max(self.shift, other.shift)
+        return _merged(low[order], high[order], weight[order], missing, shift)
 
     def reaching(self, shares: np.ndarray) -> np.ndarray:
         """The first cell by which each of these shares of the known weight is reached."""
         below = self.weight.cumsum()
         return np.searchsorted(below, below[-1] * shares * (1 - ROUNDING))
+
+
+def _merged(
+    low: np.ndarray, high: np.ndarray, weight: np.ndarray, missing: float, least_shift: int
+) -> Sketch:
+    starts, shift = _cells(low, least_shift)
+    if len(starts) < len(low):
+        low, high = low[starts], np.maximum.reduceat(high, starts)
+        weight = np.add.reduceat(weight, starts)
+    return Sketch(low, high, weight, missing, shift)
 
 
 def _cells(ascending: np.ndarray, least_shift: int) -> tuple[np.ndarray, int]:

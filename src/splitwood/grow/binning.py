@@ -1,7 +1,7 @@
 """Growing on a few ordered bins of each input, and putting the cuts on their edges."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ from splitwood.data.patterns import Patterns
 from splitwood.data.schema import Schema
 from splitwood.data.sketch import Sketch
 from splitwood.data.table import Table
+from splitwood.grow.rows._lists import MAX_SLOTS, Block
+from splitwood.grow.rows.lists import sorted_entries
 from splitwood.grow.search._choice import cut_between
 from splitwood.trees.splits import AT_MOST, float32_bound
 from splitwood.trees.tree import Tree
@@ -90,21 +92,34 @@ def _roundest(low: np.ndarray, high: np.ndarray, cuts: np.ndarray, held: np.ndar
     widths = (high / 2 - low / 2)[is_finite]
     first = math.floor(math.log10(max(widths.min(initial=1), 1e-300))) - 1
     last = math.ceil(math.log10(max(np.abs([low, high]).max(), 1e-300)))
+    exponent = np.arange(max(first, -MOST_EXPONENT), min(last + 1, MOST_EXPONENT) + 1).repeat(2)
+    up, down = 10.0 ** exponent.clip(0)[:, None], 10.0 ** (-exponent).clip(0)[:, None]
+    multiple = np.resize([1, 5], len(exponent))[:, None]
     with np.errstate(over="ignore"):
-        for exponent in range(max(first, -MOST_EXPONENT), min(last + 1, MOST_EXPONENT) + 1):
-            up, down = 10.0 ** max(exponent, 0), 10.0 ** max(-exponent, 0)
-            for multiple in 1, 5:
-                trial = np.floor(high * down / up / multiple) * multiple * up / down + 0.0
-                narrow = trial.astype(np.float32)
-                drops = (narrow < trial) & (exponent < 0) & np.isin([trial, narrow], held).any(0)
-                cuts = np.where((low < trial) & (trial <= high) & ~drops, trial, cuts)
-    return cuts
+        trial = np.floor(high * down / up / multiple) * multiple * up / down + 0.0
+        narrow = trial.astype(np.float32)
+    fits = (low < trial) & (trial <= high)
+    at = np.nonzero(fits & (narrow < trial) & (down > 1))
+    for own in trial[at], narrow[at]:
+        fits[at] &= held.take(held.searchsorted(own), mode="clip") != own
+    place = (fits * np.arange(1, len(fits) + 1)[:, None]).max(axis=0, initial=0)
+    return np.vstack([cuts, trial])[place, np.arange(len(cuts))]
 
 
-def sketches_of(sample: Sample, workers: Workers | None = None) -> dict[int, Sketch]:
-    cells = {j: own for j in sample.table.inputs if (own := sample.table.columns[j]) is not None}
-    found = (workers or Workers()).map(lambda own: Sketch.of(own, sample.weight), [*cells.values()])
-    return dict(zip(cells, found, strict=True))
+def sketches_of(
+    sample: Sample, lists: Sequence[Block] = (), workers: Workers | None = None
+) -> dict[int, Sketch]:
+    """The sample's sorted `lists`, if they are at hand, save sorting it again."""
+    entries, inputs = sorted_entries(lists), sample.table.inputs
+
+    def sketch(j: int) -> Sketch:
+        cells: Any = sample.table.columns[j]
+        if j not in entries or isinstance(cells, Sparse) or sample.schema.columns[j].levels:
+            return Sketch.of(cells, sample.weight)
+        order = entries[j].view(np.int64) & MAX_SLOTS
+        return Sketch.of_sorted(cells[order], sample.weight[order])
+
+    return dict(zip(inputs, (workers or Workers()).map(sketch, inputs), strict=True))
 
 
 def in_bins(table: Table, edges: Mapping[int, Edges]) -> Table:

@@ -12,7 +12,7 @@ from splitwood.data.dataset import Sample
 from splitwood.data.schema import Schema
 from splitwood.data.sketch import Sketch
 from splitwood.data.table import Table
-from splitwood.grow.binning import Binned, Binning
+from splitwood.grow.binning import Binned
 from splitwood.grow.rows.bins import Cells, Coding, Decoded, in_codes
 from splitwood.partitions.parts import Parts
 from splitwood.partitions.tasks import Task, added, kept, on_each, results, summed, total
@@ -103,7 +103,7 @@ def _by_row(job: Callable[..., np.ndarray], blocks: Blocks) -> np.ndarray:
 
 
 @in_codes.register
-def _in_codes(data: Partitions, binning: Binning, workers: Workers) -> tuple[Coding, Any, Workers]:
+def _in_codes(data: Partitions, *_: Any) -> tuple[Coding, Any, Workers]:
     return data.coding, Column(on_each(attrgetter("codes"), data.cells)), _NoThreads()
 
 

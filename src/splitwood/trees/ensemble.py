@@ -19,6 +19,7 @@ from splitwood.workers import Workers
 Member = Tree | Ruleset
 
 ROWS_A_PART = 2**15  # So few that what is worked out for them stays in the cache.
+ROWS_FOR_ALL = 2**12  # So few that their cells stay there for all members.
 
 
 def ballots(probabilities: np.ndarray) -> np.ndarray:
@@ -65,7 +66,12 @@ class Ensemble:
         return sorted({j for member in self.members for j in member.inputs})
 
     def score(self, table: Table, rows: np.ndarray | None = None) -> tuple[np.ndarray, None]:
-        return self.combiner.combine(m.score(table, rows)[0] for m in self.members), None
+        rows = np.arange(table.n_rows) if rows is None else rows
+        parts = (rows[at : at + ROWS_FOR_ALL] for at in range(0, len(rows) or 1, ROWS_FOR_ALL))
+        values = [
+            self.combiner.combine(m.score(table, own)[0] for m in self.members) for own in parts
+        ]
+        return np.concatenate(values), None
 
 
 Predictor = Member | Ensemble

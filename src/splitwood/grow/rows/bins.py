@@ -15,6 +15,7 @@ from splitwood.data.table import Table
 from splitwood.errors import SplitwoodError
 from splitwood.grow.binning import Binning, Edges, sketches_of
 from splitwood.grow.rows._bins import decode, find_bins
+from splitwood.grow.rows._lists import Block
 from splitwood.workers import Workers
 
 MOST_CODES = 2**16 - 1
@@ -90,7 +91,9 @@ class Coding:
 
 
 @singledispatch
-def in_codes(data: Sample, binning: Binning, workers: Workers) -> tuple[Coding, Any, Workers]:
+def in_codes(
+    data: Sample, lists: list[Block], binning: Binning, workers: Workers
+) -> tuple[Coding, Any, Workers]:
     """The bins, each row's codes, and the threads that may work on those. Rows that lie elsewhere
     register their own."""
     if (n_cells := data.table.n_rows * len(data.table.inputs)) > MOST_CELLS:
@@ -98,7 +101,7 @@ def in_codes(data: Sample, binning: Binning, workers: Workers) -> tuple[Coding, 
             f"The table has {n_cells:,} cells, zeros included, and this method's limit is "
             f"{MOST_CELLS:,}. Keep fewer inputs, or fit a single tree."
         )
-    sketches = sketches_of(data, workers)
+    sketches = sketches_of(data, lists, workers)
     coding = Coding.of(data.schema, sketches, binning.edges(data.schema, sketches))
     return coding, coding.codes_of(data.table, workers), workers
 

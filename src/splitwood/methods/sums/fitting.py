@@ -14,7 +14,7 @@ from splitwood.tolerances import NEAR, TINY
 MOST_ROUNDS = 30  # At each depth.
 MOST_STEPS = 50
 LONGEST_STEP = 2  # On a log scale, a longer Newton step overshoots.
-ROUGH, FINE = 0.3, 0.003  # After a step so short, the amounts will do for searching, or for good.
+ROUGH, FINE = 0.5, 0.01  # After a step so short, the amounts will do for searching, or for good.
 LEAST_PROGRESS = 0.02  # A round that adds less than this share of the evidence is the last.
 
 
@@ -96,7 +96,7 @@ class Fit:
         """Shrink each amount by its split's strength, as the default tree does."""
         while True:
             selection = self._selection([])
-            evidence, is_found = selection.evidence, selection.cost > 0
+            evidence, is_found = selection.evidence, selection.is_found
             cost = selection.costs(evidence)
             selection.improve(most)
             if selection.is_in.all():

@@ -77,7 +77,7 @@ class _Sum(Method, p.Sum):
     def learn(self, training: Training) -> Fitted:
         data, binning = training.data, self.binning()
         data = data.with_schema(data.schema.with_target(self.target_for(data)))
-        rows = Rows(data, *in_codes(data, binning, training.workers))
+        rows = Rows(data, *in_codes(data, training.lists, binning, training.workers))
         signs = signs_for_event(self.monotone, data.schema)
         fixed = binning.splits(data.schema)
         given = [t for j, own in fixed.items() for t in _given(rows.coding, own, signs.get(j, 0))]

@@ -42,6 +42,7 @@ class Rows:
     coding: Coding
     codes: Any  # By row: the bin of each input.
     workers: Workers
+    _last: tuple[list[Term], Sets] | None = None
 
     def __post_init__(self) -> None:
         self.link, self.dependence = self.data.target.objective.link, self.data.dependence
@@ -50,6 +51,12 @@ class Rows:
             self.correlations = self.dependence.correlations(self.data, errors_from_mean(self.data))
         if self.dependence.keys is not None:
             self.groups = self.dependence.sampled_groups(self.data)[:MOST_GROUPS]
+
+    def _sets(self, terms: Sequence[Term]) -> Sets:
+        """All rows come first, for the baseline. Most passes have the terms of the last."""
+        if not self._last or self._last[0] != terms:
+            self._last = [*terms], Sets(self.coding, [(), *(term.sides for term in terms)])
+        return self._last[1]
 
     def _add_up(self, job: Callable[[Block], np.ndarray], *columns: Any) -> np.ndarray:
         self.workers.advance()
@@ -62,7 +69,7 @@ class Rows:
     def moments(self, terms: Sequence[Term], amounts: np.ndarray) -> Moments:
         """Terms beyond the `amounts` have none yet."""
         unit = partial(Dependence(self.dependence.lightest).unit, correlations=self.correlations)
-        job = partial(_moments, self.link, Sets.of_terms(self.coding, terms), amounts, unit)
+        job = partial(_moments, self.link, self._sets(terms), amounts, unit)
         sums = self._add_up(job, *([self.dependence.load] if self.dependence else []))
         lower = sums[:, 3:]
         return Moments(sums[:, 0], lower + np.tril(lower, -1).T, sums[:, 1], sums[0, 2])
@@ -71,11 +78,11 @@ class Rows:
         self, terms: Sequence[Term], amounts: np.ndarray, n_sets: int, columns: np.ndarray
     ) -> np.ndarray:
         """The curvature and gradient by bin of the columns, for all rows and the first terms."""
-        sets = Sets.of_terms(self.coding, terms)
+        sets = self._sets(terms)
         return self._add_up(partial(_histograms, self.link, sets, amounts, n_sets, columns))
 
     def scores(self, terms: Sequence[Term], amounts: np.ndarray) -> Any:
-        sets = Sets.of_terms(self.coding, terms)
+        sets = self._sets(terms)
         return self.data.by_row(partial(_scores, sets, amounts), self.codes)
 
     def estimate_correlations(self, terms: Sequence[Term], amounts: np.ndarray) -> None:
@@ -89,7 +96,7 @@ class Rows:
         """By term, the factor by which groups raise its variance, as in `effective_rows`."""
         if not self.correlations.of_groups:
             return 1
-        job = partial(_by_group, Sets.of_terms(self.coding, terms), self.groups)
+        job = partial(_by_group, self._sets(terms), self.groups)
         weights = self._add_up(job, self.dependence.keys)
         own, node = weights[:, 1:], weights @ as_sums_of_terms([t.node for t in terms], terms).T
         share = own.sum(axis=0) / node.sum(axis=0).clip(TINY)

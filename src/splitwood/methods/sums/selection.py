@@ -12,6 +12,9 @@ from splitwood.constants import LEAST_SUM_COST, SAME_WAY
 from splitwood.grow.worth.evidence import least_cost
 from splitwood.methods.sums.rows import Moments
 from splitwood.methods.sums.terms import Term, as_sums_of_terms
+from splitwood.tolerances import NO_WEIGHT, TINY
+
+WAYS = 2 * np.array([0.5, SAME_WAY, 1 - SAME_WAY])  # With no trend, along it, and against it.
 
 
 def dispersions(
@@ -40,6 +43,7 @@ class Selection:
         place = {term: i for i, term in enumerate(self.terms, 1)}
         self.parent = np.array([0, *(place.get(t.parent, 0) for t in self.terms)])  # type: ignore[arg-type]
         self.cost = np.array([0, *(term.cost for term in self.terms)])
+        self.is_found, self.kind = self.cost > 0, np.sign(self.parent)
         self.column = np.array([0, *(term.side.column for term in self.terms)])
         self.rise = np.array([0, *(term.rise for term in self.terms)])
         self.sign = self.rise * [0, *(term.monotone for term in self.terms)]
@@ -59,30 +63,30 @@ class Selection:
     @property
     def precision(self) -> np.ndarray:
         """The curvature along each term, when the others that are in may move too."""
-        diagonal = np.maximum(np.abs(self.table.diagonal()), np.finfo(float).tiny)
+        diagonal = np.maximum(np.abs(self.table.diagonal()), TINY)
         return np.where(self.is_in, 1 / diagonal, diagonal)
 
     @property
     def evidence(self) -> np.ndarray:
         last, diagonal = self.table[:, -1], np.abs(self.table.diagonal())
-        return last**2 / diagonal.clip(np.finfo(float).tiny) / 2 / self.dispersion
+        return last**2 / (2 * self.dispersion * diagonal + TINY)
 
     def costs(self, evidence: np.ndarray) -> np.ndarray:
         """The order of k terms is immaterial, so the k-th of its kind costs log k less. A step
         that continues its input's trend is likelier than one that turns it."""
-        is_deep, is_found = self.parent > 0, self.is_in & (self.cost > 0)
-        n_alike = np.bincount(is_deep[is_found], minlength=2)[is_deep.astype(int)] + ~self.is_in
-        least = max(least_cost(evidence[is_found].max(initial=0)), LEAST_SUM_COST)
+        held = evidence * self.is_in * self.is_found
+        n_alike = np.bincount(self.kind, self.is_in & self.is_found)[self.kind] + ~self.is_in
         slope = self.rise * np.sign(self.table[:, -1])
-        trend = np.bincount(self.column, own := slope * evidence * self.is_in)[self.column] - own
-        chance = np.take([0.5, SAME_WAY, 1 - SAME_WAY], np.sign(slope * trend.round(6)).astype(int))
-        return np.maximum(self.cost - np.log(2 * chance * n_alike.clip(1)), least)
+        trend = np.bincount(self.column, own := slope * held)[self.column] - own
+        odds = WAYS[np.sign(slope * np.rint(trend / NO_WEIGHT)).astype(np.intp)]
+        cost = self.cost - np.log(odds * np.maximum(n_alike, 1))
+        return np.maximum(cost, max(least_cost(held.max()), LEAST_SUM_COST))
 
     def flip(self, i: int) -> None:
         """Put a term in or take it out, by the sweep operator."""
         table, sign = self.table, -1 if self.is_in[i] else 1
         pivot, line = table[i, i], table[i].copy()
-        table -= np.outer(line[:-1], line / pivot)
+        table -= line[:-1, None] * (line / pivot)
         table[i] = sign * line / pivot
         table[:, i], table[i, i] = table[i, :-1], -1 / pivot
         self.is_in[i] = sign > 0
@@ -104,7 +108,7 @@ class Selection:
             net = (evidence - self.costs(evidence)).astype(np.float32)
             is_reversed = self.sign * self.table[:, -1] < 0
             has_child = np.bincount(self.parent[self.is_in], minlength=len(net)) > 0
-            held = np.where(self.is_in & ~has_child & (self.cost > 0), net, np.inf)
+            held = np.where(self.is_in & ~has_child & self.is_found, net, np.inf)
             held[self.is_in & is_reversed] = -np.inf
             offered = np.where(is_new & self.is_in[self.parent] & ~is_reversed, net, -np.inf)
             if held.min() < 0 or np.count_nonzero(self.cost[self.is_in]) > most:

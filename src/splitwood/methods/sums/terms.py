@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Node(NamedTuple):
     def sides(self) -> tuple[Side, ...]:
         if not (term := self.term):
             return ()
-        return (*term.node.sides, term.side if self.is_own_side else term.side.other)
+        return term.sides if self.is_own_side else (*term.sides[:-1], term.side.other)
 
 
 ROOT = Node()
@@ -45,14 +46,14 @@ class Term:
     cost: float  # Of finding it, in nats; zero if it was given by hand.
     monotone: int = 0  # 1 if the prediction may only rise across the cut, and -1 if only fall.
 
-    @property
+    @cached_property
     def rise(self) -> int:
         """For a band's cut, 1 if the amount goes to the values above it, and else -1."""
         return 0 if self.parent or np.isnan(self.side.cut) else 1 - 2 * int(self.side.bins[0])
 
-    @property
+    @cached_property
     def sides(self) -> tuple[Side, ...]:
-        return Node(self).sides
+        return (*self.node.sides, self.side)
 
     @property
     def parent(self) -> "Term | None":
@@ -85,11 +86,6 @@ class Sets:
         packed = np.packbits(admits.T, axis=1, bitorder="little")
         self.masks = np.ascontiguousarray(np.ascontiguousarray(packed).view("<u8").T, np.uint64)
         self.columns = np.array(sorted({side.column for own in sets for side in own}), np.int32)
-
-    @staticmethod
-    def of_terms(coding: Coding, terms: Sequence[Term]) -> "Sets":
-        """All rows come first, for the baseline."""
-        return Sets(coding, [(), *(term.sides for term in terms)])
 
     def bits(self, codes: np.ndarray) -> np.ndarray:
         return members(codes, self.offsets, self.columns, self.masks)
