@@ -1,6 +1,7 @@
 """The splits that a sum might take next: the tree's own search, on what is still unexplained."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from splitwood.tolerances import NEAR
 from splitwood.trees.splits import EQUAL, Splits, ragged_range
 from splitwood.workers import Workers
 
-MOST_PROPOSED = 16  # At the root, and as many again below it.
+MOST_PROPOSED = 16  # At the root, and half as many below it.
 MOST_INTERACTING = 64  # Of more inputs, interactions are sought among those in use and the best.
 RESIDUAL = Interval("residual")
 
@@ -45,10 +46,8 @@ class Proposer:
         cost = self._costs(candidates, search.nominal, terms, len(nodes))
         worth, is_root = candidates["gain"] / 2 / dispersion - cost, candidates["node"] == 0
         self.root_gain[self._columns(candidates[is_root])] = candidates["gain"][is_root]
-        for own in is_root, ~is_root:
-            worth[
-                own & (worth < np.sort(worth[own])[-MOST_PROPOSED:].min(initial=np.inf))
-            ] = -np.inf
+        for own, n in (is_root, MOST_PROPOSED), (~is_root, MOST_PROPOSED // 2):
+            worth[own & (worth < np.sort(worth[own])[-n:].min(initial=np.inf))] = -np.inf
         splits = search.best(found, worth, np.full(len(nodes), MOST_PROPOSED, np.int32), cost)
         # The rounding takes a node's squares, less the gain, for its noise.
         frontier.stats[:, 2] += splits["gain"].max()
@@ -57,7 +56,9 @@ class Proposer:
         by_column = dict(
             zip(columns.tolist(), np.split(sums[:, :, 0], starts[:-1], axis=1), strict=True)
         )
-        return [self._term(splits, s, nodes, by_column) for s in range(len(splits))]
+        found_terms = [self._term(splits, s, nodes, by_column) for s in range(len(splits))]
+        # Either side of an interaction fits as well, but one may need fewer other lines.
+        return found_terms + [replace(t, side=t.side.other) for t in found_terms if t.parent]
 
     def _columns(self, splits: np.ndarray) -> np.ndarray:
         return self.rows.coding.inputs.searchsorted(splits["input"])
