@@ -2,6 +2,7 @@
 
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -35,7 +36,10 @@ class Workers:
                 results[i] = job(items[i])
 
         # The calling thread works too: waking a thread can take as long as a small job.
-        helpers = [self.pool.submit(work) for _ in range(min(self.n_threads, len(items)) - 1)]
+        # A cancelled task waits in a busy pool's queue, so it must not keep the job's data alive.
+        task = weakref.ref(work)
+        n_helpers = min(self.n_threads, len(items)) - 1
+        helpers = [self.pool.submit(_call, task) for _ in range(n_helpers)]
         # It takes the first item, since only its own work can be shared with a helper that is done.
         self.advance()
         results[0] = job(items[0])
@@ -58,6 +62,11 @@ class Workers:
             raise CancelledError
         if self.progress and done:
             self.progress(done * self.share)
+
+
+def _call(task: Callable[[], Callable[[], None] | None]) -> None:
+    if work := task():
+        work()
 
 
 def count_threads(n_jobs: int | None) -> int:

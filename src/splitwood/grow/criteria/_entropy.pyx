@@ -80,8 +80,10 @@ cdef class Entropy(InBits):
             try_two_sums(state, entries, start, stop, best, 0, of_two)
         elif is_tabulated(state):
             try_each(state, entries, start, stop, best, of_many_counts)
-        else:
+        elif state.settings.by_ratio:
             Criterion.try_cuts(self, state, entries, start, stop, best)
+        else:
+            try_each(state, entries, start, stop, best, of_many)
 
 
 cdef class OrderedEntropy(InBits):
@@ -181,10 +183,28 @@ cdef inline double of_two(const State* state, Side left, double bar) noexcept no
     return two_sides(state, all_ones, left.size, left.second) - state.proxy
 
 
+cdef inline double of_many(
+    State* state, const double* left, Py_ssize_t moved, double* sums, double bar
+) noexcept nogil:
+    """Keeps up the sum of the classes' terms, and the left's weight, so a row costs the same
+    however many classes there are. `running` has the counts that they were last made of."""
+    cdef Py_ssize_t j
+    if moved:
+        j = moved
+        sums[0] += both_sides(state, j, left[j]) - both_sides(state, j, state.running[j])
+        sums[1] += state.class_weight[j] * (left[j] - state.running[j])
+        state.running[j] = left[j]
+    else:
+        sums[0], sums[1] = -state.proxy, weighted_count(state, left)
+        for j in range(1, state.width):
+            sums[0], state.running[j] = sums[0] + both_sides(state, j, left[j]), left[j]
+    return sums[0] - xlogx(sums[1]) - xlogx(state.weighted_n - sums[1])
+
+
 cdef inline double of_many_counts(
     State* state, const double* left, Py_ssize_t moved, double* sums, double bar
 ) noexcept nogil:
-    """Keeps up the sum of the classes' terms, so a row costs the same however many there are."""
+    """The same where every count is in the table."""
     cdef Py_ssize_t j, own, rest
     if moved:
         own, rest = <Py_ssize_t>left[moved], <Py_ssize_t>(state.total[moved] - left[moved])
