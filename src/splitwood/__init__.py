@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         TreeSumRegressor,
         TreeSumSurvival,
         TreeSurvival,
+        TreeUplift,
     )
     from splitwood.model import Model, load
 
@@ -51,6 +52,7 @@ __all__ = [
     "TreeSumRegressor",
     "TreeSumSurvival",
     "TreeSurvival",
+    "TreeUplift",
     "compare",
     "cross_validate",
     "load",

@@ -266,6 +266,45 @@ class _OfSurvival(_Scoring, _Estimator):
         return tags
 
 
+class _OfEffects(_Scoring, _Estimator):
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        treatment: Any = None,
+        propensity: Any = None,
+        groups: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        treatment_val: Any = None,
+        propensity_val: Any = None,
+    ) -> Self:
+        """As for any estimator. `treatment` says which rows were treated, and `propensity` gives
+        each row's known chance of that, unless all had the same. They may also be the second and
+        third columns of `y`. Validation rows are only tested."""
+        kind = self._method.kind
+        y, y_val = (
+            paired(kind, X, y, treatment=treatment, propensity=propensity),
+            paired(kind, X_val, y_val, treatment=treatment_val, propensity=propensity_val),
+        )
+        return super().fit(X, y, sample_weight, groups=groups, X_val=X_val, y_val=y_val)
+
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        treatment: Any = None,
+        propensity: Any = None,
+    ) -> float:
+        """The area of the Qini curve."""
+        y = paired(self._fitted().schema.target, X, y, treatment=treatment, propensity=propensity)
+        return super().score(X, y, sample_weight)
+
+
 def _naming_equivalents(init: Callable[..., None]) -> Callable[..., None]:
     foreign = _EQUIVALENTS.keys() - inspect.signature(init).parameters
     init.__annotations__ = get_type_hints(init)  # Without their options, so that help is short.
@@ -319,6 +358,11 @@ class TreeRegressor(p.RegressionTree, _OfCounts):
 class TreeSurvival(p.SurvivalTree, _OfSurvival):
     """A tree of censored times to an event, pruned by cross-validation. It predicts a relative
     hazard."""
+
+
+class TreeUplift(p.UpliftTree, _OfEffects):
+    """A tree of whom a treatment helps, from an experiment with a control group. It predicts the
+    effect of treating a row, as measured on rows that the search never saw."""
 
 
 class TreeSumClassifier(p.ClassificationSum, _Classifier):

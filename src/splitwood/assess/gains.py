@@ -31,7 +31,8 @@ class Tenths:
         whole: "Tenths | None" = None,
     ) -> None:
         """`training` has the number of training rows, and their sums."""
-        sums, self.checks, (n_training, self._usual) = ranking.sums[::-1], checks, training
+        sums, self.checks, (n_training, self._usual) = checks.by_score(ranking), checks, training
+        n_training *= checks.honest_share or 1
         factors = checks.factors(sums[:, :, 0].sum(axis=0))
         weighted = (sums if factors is None else sums * factors[:, None]).sum(axis=1).T
 
@@ -73,7 +74,8 @@ def gains_table(ranked: Ranked, checks: Checks) -> Columns:
         "cumulative_lift": ratio(so_far, so_far[-1]),
         f"cumulative_{checks.share_name}": ratio(amount[1:], amount[-1]),
     }
-    return {name: column.tolist() for name, column in columns.items()}
+    ratios = () if checks.has_lift else ("lift", checks.share_name)
+    return {name: own.tolist() for name, own in columns.items() if not name.endswith(ratios)}
 
 
 def cutoffs_table(ranked: Ranked, checks: Checks) -> Columns:

@@ -80,7 +80,7 @@ class Segments:
         """
         tail = chance / 2 / max(len(self.ends), 1)
         if tail not in self._margins:
-            self._margins[tail] = self._as_observed(tail / RIVALS)
+            self._margins[tail] = self._as_observed(tail / (1 if checks.honest_share else RIVALS))
         then, claims = self._margins[tail], self.claims
         sums = checks.at_least_as_spread(sums, self._spread_sums)
         now = checks.rates(self.value, sums, rows, tail)
@@ -134,7 +134,7 @@ class _Nodes(Segments):
         """The search chose the nodes for their extreme rates. So each interval is stretched to
         hold another as wide around the rate that the evidence supports, and the node's score."""
         tree, checks, rates = self.tree, self.checks, super().training_rates()
-        if self.is_recounted:
+        if self.is_recounted or checks.honest_share:
             return rates
         units = (tree.weight / self.effective_rows.clip(TINY)).clip(TINY)
         counted = tree if tree.units is not None else replace(tree, units=np.c_[units, units])

@@ -19,6 +19,7 @@ from splitwood.folds import Folds, ForwardFolds, make_folds
 from splitwood.folds.dealing import deal, leave_one_out, noting_copies
 from splitwood.methods.option import Group
 from splitwood.model import Model, fit_model
+from splitwood.present.tables import as_polars
 
 DEFAULT_FOLDS = 10
 
@@ -125,4 +126,5 @@ def _content(found: CrossValidation) -> dict[str, Any]:
             | metrics
             for fold, metrics in zip(found.folds, found.fold_metrics, strict=True)
         ],
+        **{name: as_polars(table).to_dicts() for name, table in found.effects.items()},
     }

@@ -113,7 +113,7 @@ def _method_flag(name: str, options: list[Option]) -> Decorator:
         choices = f" From {', '.join(option.words)}." if name == "p_adjust" else ""
         return flag(group, spelling, name, metavar=PARSERS[name][0], help=help + choices)
     forms = list(dict.fromkeys(word for each in options for word in each.words))
-    forms += {int: ["N"], float: ["X"]}.get(option.kind, [])  # type: ignore[arg-type]
+    forms += {int: ["N"], float: ["X"], str: ["LEVEL"]}.get(option.kind, [])  # type: ignore[arg-type]
     return flag(group, spelling, name, metavar="|".join(forms), help=help)
 
 
@@ -170,7 +170,7 @@ def make_method(
 
 
 def _parse(name: str, option: Option, text: str | bool) -> Any:
-    if isinstance(text, bool):
+    if isinstance(text, bool) or option.kind is str:
         return text
     word = text.lower().replace("-", "_")
     if word in option.words:

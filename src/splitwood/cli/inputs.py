@@ -22,6 +22,7 @@ from splitwood.columns.series import Series
 from splitwood.data.dataset import Dataset
 from splitwood.data.files import Reading, Source, open_table
 from splitwood.data.files.for_model import read_for_model
+from splitwood.data.outcomes import partner_roles
 from splitwood.data.schema import Schema
 from splitwood.data.table import find_columns
 from splitwood.errors import SplitwoodError, counted, notify, unknown_name
@@ -51,6 +52,18 @@ training_flags = together(
         "--observed",
         metavar="COLUMN",
         help="The target is a time, and this says whether it ends in the event or is censored.",
+    ),
+    flag(
+        Group.DATA,
+        "--treatment",
+        metavar="COLUMN",
+        help="Predict the effect on the target of this treatment, which was given at random.",
+    ),
+    flag(
+        Group.DATA,
+        "--propensity",
+        metavar="COLUMN",
+        help="Each row's known chance of being treated, unless all had the same.",
     ),
     click.option("--drop", multiple=True, metavar="COLUMNS", help="Columns to leave out."),
     flag(
@@ -163,12 +176,12 @@ def problem_of(
     is_inferred = kind is None
     kind = kind or infer_kind(as_series(read_column(source, target, "infer"), target))
     readings: dict[str, Reading] = {target: kind.training_reading()}
-    if partner := kind.partner_role and flags[kind.partner_role]:
-        if (partner := column_name(source, partner)) in (target, weight, group):
-            raise SplitwoodError(
-                f"--{kind.partner_role} names {partner!r}, which has another role."
-            )
-        readings[partner] = kind.partner_reading
+    for role in partner_roles(kind):
+        if not flags[role]:
+            break
+        if (partner := column_name(source, flags[role])) in (*readings, weight, group):
+            raise SplitwoodError(f"--{role} names {partner!r}, which has another role.")
+        readings[partner] = kind.partner_reading if role == kind.partner_role else "number"
     y = source.read(readings)
     others = [column_name(source, name) for name in not_inputs if name]
     left_out = {*y.columns, weight, group, *others, *_column_list(source, flags["drop"])}
@@ -262,6 +275,8 @@ def read_outcomes(source: Source, schema: Schema, name: str) -> pl.DataFrame:
     readings = {name: target.reading}
     if target.partner:
         readings[column_name(source, target.partner)] = target.partner_reading
+    if target.propensity:
+        readings[column_name(source, target.propensity)] = "number"
     return source.read(readings, schema)
 
 

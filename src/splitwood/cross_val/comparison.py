@@ -74,6 +74,8 @@ def compare(
     sample_weight: Any = None,
     exposure: Any = None,
     observed: Any = None,
+    treatment: Any = None,
+    propensity: Any = None,
     n_jobs: int | None = None,
     random_state: int = 0,
     scheduler: Any = None,
@@ -86,6 +88,7 @@ def compare(
     every method; a method that lacks one is left out.
     """
     partners = {"exposure": exposure, "observed": observed}
+    partners |= {"treatment": treatment, "propensity": propensity}
     if not estimators:
         kind = asked_kind(task, options | partners) or infer_kind(read_target(y, len(y)))
     methods = dict(estimators or contenders(kind, y, random_state=random_state, **options))

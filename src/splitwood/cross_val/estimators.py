@@ -26,6 +26,8 @@ def cross_validate(
     sample_weight: Any = None,
     exposure: Any = None,
     observed: Any = None,
+    treatment: Any = None,
+    propensity: Any = None,
     scoring: Any = None,
     n_jobs: int | None = None,
     random_state: int = 0,
@@ -43,13 +45,14 @@ def cross_validate(
         No group is on both sides of a fold, nor of the estimator's own inner folds. By default,
         the labels of a grouped splitter.
     sample_weight : a weight for each row, in fitting and in every statistic
-    exposure, observed : the second column of counts or of survival times, as for `fit`
+    exposure, observed, treatment, propensity : the further outcome columns, as for `fit`
     scoring : a scikit-learn scorer or its name, or a list or dict of those
         What `scores` holds; by default accuracy for classes and R squared for numbers.
     n_jobs : the most folds that run at once; by default, a splitwood estimator's own `n_jobs`
     scheduler : a Dask client or its scheduler's address; by default joblib's, if it has one
     """
     partners = {"exposure": exposure, "observed": observed}
+    partners |= {"treatment": treatment, "propensity": propensity}
     data, rows = read_for(
         estimator, X, y, cv, groups, sample_weight, scoring, random_state, partners
     )

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from splitwood.assess.gains import gains_table
+from splitwood.assess.tables import Columns, from_rows
 from splitwood.cross_val.fold import FoldResult
 from splitwood.data.dataset import Dataset
 from splitwood.errors import SplitwoodError, notify
@@ -37,9 +39,13 @@ MEANS = {
     "average_cost": (0, math.inf),
     "average_profit": (-math.inf, math.inf),
     "average_loss": (-math.inf, math.inf),
+    "qini": (-math.inf, math.inf),
+    "average_effect": (-math.inf, math.inf),
+    "incremental_profit": (-math.inf, math.inf),
+    "profit_of_treating_all": (-math.inf, math.inf),
 }
 # These compare pairs of rows, which is fair only if one model scored both.
-RANK_STATISTICS = ("auc", "gini", "concordance")
+RANK_STATISTICS = ("auc", "gini", "concordance", "qini")
 
 
 class Roc(NamedTuple):
@@ -138,6 +144,28 @@ class CrossValidation:
         """The size of each fold's model, for splitwood's estimators."""
         sizes = [fold.n_leaves for fold in self.folds]
         return None if None in sizes else np.array(sizes)
+
+    @cached_property
+    def effects(self) -> dict[str, Columns]:
+        """Of an uplift model, two tables of the held-out rows: `gains` has the effect in each
+        tenth, and `leaves` that in each leaf of each fold's tree."""
+        if not (checks := self.target.checks).honest_share:
+            return {}
+        by_fold = (checks.ranked(checks.totals(fold.outcomes)) for fold in self.folds)
+        leaves = from_rows(
+            {"fold": fold, "score": score, "rows": rows, checks.rate_name: amount / rows}
+            for fold, ranked in enumerate(by_fold, 1)
+            for score, rows, _, amount, _ in np.transpose(ranked).tolist()
+        )
+        gains = gains_table(checks.ranked(checks.totals(self.outcomes)), checks)
+        return {"gains": gains, "leaves": leaves}
+
+    def _gains_text(self) -> str:
+        if not (gains := self.effects.get("gains")):
+            return ""
+        names, show = ("predicted", "effect", "cumulative_effect"), self.target.checks.show
+        body = [[str(n), *(show(gains[name][n - 1]) for name in names)] for n in gains["decile"]]
+        return columns(["Tenth", "Score", "Effect", "Effect so far"], body)
 
     def roc(self, event: Any = None) -> Roc:
         """The curves of the class `event` against the rest; by default the model's event, or
@@ -253,6 +281,7 @@ class CrossValidation:
             "\n".join(lines),
             columns(["Held-out rows", "Estimate", "95% interval"], body),
             confusion_text([self.evaluation], self.target.labels),
+            self._gains_text(),
         ]
         return "\n\n".join(filter(None, sections))
 

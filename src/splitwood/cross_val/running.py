@@ -1,6 +1,7 @@
 """The one path through cross-validation, for `cv`, `cross_validate` and `compare`."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from splitwood.cluster import dask_client, map_on_cluster
@@ -11,6 +12,8 @@ from splitwood.data.dataset import Dataset
 from splitwood.errors import SplitwoodError, counted, notify
 from splitwood.folds import Folds
 from splitwood.grow.rows.lists import map_folds, sort_inputs
+from splitwood.methods.catalogue import as_method
+from splitwood.methods.recipe import Training
 from splitwood.workers import Progress, start_workers
 
 
@@ -37,6 +40,8 @@ def validate(
     tasks = ((estimator, fold) for fold in folds.weighted(data.weight) for estimator in estimators)
     with dask_client(scheduler) as client, start_workers(n_jobs, progress) as workers:
         job = FoldJob(data, sort_inputs(data, workers) if any(are_ours) else [], rows)
+        for method in filter(None, map(as_method, compress(estimators, are_ours))):
+            method.vet(Training(data, job.lists, workers))
         each = workers.part(1 / (len(folds) * n))
         if client:
             results = map_on_cluster(client, job, tasks, each.advance)

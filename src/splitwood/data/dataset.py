@@ -20,7 +20,13 @@ from splitwood.data.dependence import (
 )
 from splitwood.data.hashing import hash_cells, hash_rows
 from splitwood.data.inputs import Codes, codes_by_input, input_position, read_inputs
-from splitwood.data.outcomes import check_aligned, name_of, read_outcomes, read_target
+from splitwood.data.outcomes import (
+    check_aligned,
+    check_partners,
+    name_of,
+    read_outcomes,
+    read_target,
+)
 from splitwood.data.repeats import Repeats, fills_grid, one_number
 from splitwood.data.schema import Schema
 from splitwood.data.table import Table, encode
@@ -219,8 +225,7 @@ def make_dataset(
         raise SplitwoodError(f"X has {frame.n_rows:,} rows but groups has {len(groups):,}.")
     check_aligned(X=X, y=y, sample_weight=sample_weight, groups=groups)
     target = read_target(y, frame.n_rows)
-    if target.partner and not kind.partner_role:
-        raise SplitwoodError(f"y must be one column for {kind.task}, but it has two.")
+    check_partners(target, kind)
     scales = {input_position(key, frame.names): scale for key, scale in (levels or {}).items()}
     codes = codes_by_input(missing_values, frame.names)
     inputs, habits = read_inputs(frame, scales, codes)

@@ -65,6 +65,9 @@ class Method(p.Parameters):
         """The method as it applies when there are validation rows."""
         return self
 
+    def vet(self, training: Training) -> None:
+        """Refuse rows that cannot answer the method's question. It is asked once, not by folds."""
+
     def usable(self, rows: Rows) -> Rows:
         """The rows that the method learns from."""
         return rows

@@ -11,12 +11,14 @@ from splitwood.methods.chaid import ClassificationChaid, RegressionChaid
 from splitwood.methods.option import options_of
 from splitwood.methods.sums.method import ClassificationSum, RegressionSum, SurvivalSum
 from splitwood.methods.tree import ClassificationTree, RegressionTree, SurvivalTree
+from splitwood.methods.uplift import UpliftTree
 from splitwood.targets import Target
 
 METHODS: tuple[type[Method], ...] = (
     ClassificationTree,
     RegressionTree,
     SurvivalTree,
+    UpliftTree,
     ClassificationSum,
     RegressionSum,
     SurvivalSum,

@@ -284,6 +284,34 @@ Event = Annotated[
         group=Group.COMMON,
     ),
 ]
+Control = Annotated[
+    Any,
+    Option(
+        "The treatment's value in the rows that were left alone; by default 0, false, no, control "
+        "or placebo.",
+        str,
+        optional=True,
+        accepts=np.isscalar,
+        form="a level",
+        group=Group.DATA,
+    ),
+]
+OutcomeValue = Annotated[
+    float | None,
+    Option(
+        "With a treatment: what one more event, or one more unit of the target, is worth. It is "
+        "negative for one to prevent. Each leaf is then told to treat or to leave.",
+        float,
+        optional=True,
+        group=Group.COSTS,
+    ),
+]
+TreatmentCost = Annotated[
+    float, Option("What it costs to treat one row.", float, 0, group=Group.COSTS)
+]
+UpliftLeafSize = Annotated[
+    float | None, _size(f"{_LEAF_SIZE} By default enough to hold 100 of the rarer arm.", True)
+]
 Subtree = Annotated[
     int | Literal["best", "largest"],
     Option(
@@ -298,6 +326,7 @@ Cp = Annotated[
 ]
 Prune = Annotated[Literal["cv", "evidence", "validation", "none"], _PRUNE]
 ClassPrune = Annotated[Literal["cv", "evidence", "validation", "pessimistic", "none"], _PRUNE]
+UpliftPrune = Annotated[Literal["evidence", "none"], _PRUNE]
 QuinlanPrune = Annotated[Literal["pessimistic", "none"], _PRUNE]
 Confidence = Annotated[
     float,

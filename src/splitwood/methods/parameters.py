@@ -120,6 +120,22 @@ class SurvivalTree(Tree, ForSurvival):
 
 
 @with_options
+class UpliftTree(Parameters):
+    event: o.Event = None
+    control: o.Control = None
+    outcome_value: o.OutcomeValue = None
+    treatment_cost: o.TreatmentCost = 0.0
+    prune: o.UpliftPrune = "evidence"
+    max_branches: o.MaxBranches = 3  # Those who can be swayed often lie between two ends.
+    max_depth: o.MaxDepth = None
+    max_leaves: o.MaxLeaves = None
+    min_samples_leaf: o.UpliftLeafSize = None
+    n_competitors: o.NCompetitors = 4
+    n_bins: o.TreeBins = None
+    round_cuts: o.RoundCuts = None
+
+
+@with_options
 class Sum(Parameters):
     max_splits: o.MaxSplits = 25
     max_depth: o.SumDepth = 3

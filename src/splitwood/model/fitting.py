@@ -58,7 +58,8 @@ def fit_model(
             lambda: data.n_independent,  # Found here, so that the method's copy has it too.
         ]
         lists, n_independent = aside.map(operator.call, preparations)
-        fitted = method.learn(Training(data, lists, workers, validation))
+        method.vet(training := Training(data, lists, workers, validation))
+        fitted = method.learn(training)
         # A larger subtree may be chosen later, without the rows.
         inputs = fitted.grown.tree.inputs if fitted.grown else fitted.predictor.inputs
         rows = data.with_schema(data.schema.with_target(fitted.target))

@@ -11,7 +11,7 @@ from splitwood.columns.infer import IDENTIFIER_SHARE, Scale, Scales, infer_colum
 from splitwood.columns.series import Series
 from splitwood.data.dataset import read_weights
 from splitwood.data.inputs import codes_by_input, input_position, read_inputs
-from splitwood.data.outcomes import read_target
+from splitwood.data.outcomes import check_partners, read_target
 from splitwood.data.sketch import Sketch
 from splitwood.errors import SplitwoodError, listing
 from splitwood.partitions.parts import Part, frame_of
@@ -50,8 +50,7 @@ class Tally:
         rows = int(np.count_nonzero(weight[~np.isnan(series.values)] if sketch.missing else weight))
         if sketch.shift and not infer_column(series, scale, weight, [])[0].is_input:
             distinct = rows
-        partner = series.partner and Series(series.partner.name, "number", np.zeros(0))
-        like = replace(series, cells=np.zeros(0), labels=None, partner=partner)
+        like = replace(series, cells=np.zeros(0), labels=None, partner=None)
         return Tally(like, where, rows, distinct, sketch, labels)
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -104,9 +103,7 @@ class Tally:
                 )
         taken = np.append(np.arange(len(values)), np.flatnonzero(weight)[:1].repeat(n_repeats))
         weight = np.append((weight / np.bincount(taken))[taken], self.sketch.missing)
-        cells, partner = np.append(values[taken], np.nan), self.like.partner
-        partner = partner and replace(partner, cells=np.ones(len(cells)))
-        return replace(self.like, cells=cells, labels=labels, partner=partner), weight
+        return replace(self.like, cells=np.append(values[taken], np.nan), labels=labels), weight
 
 
 @dataclass(frozen=True)
@@ -115,6 +112,7 @@ class Census:
 
     inputs: list[Tally]
     target: Tally
+    partners: list[Tally]
     weights: Tally  # Each row's counts once.
     total_weight: float
     is_whole: bool  # Every weight.
@@ -133,13 +131,18 @@ class Census:
         weight = given * ~np.isnan(target.values)
         scales = {input_position(key, frame.names): scale for key, scale in levels.items()}
         inputs, habits = read_inputs(frame, scales, codes_by_input(missing_values, frame.names))
-        if target.partner and not kind.partner_role:
-            raise SplitwoodError(f"y must be one column for {kind.task}, but it has two.")
-        if not (is_labelled := kind.training_reading() == "levels") and weight.any():
+        check_partners(target, kind)
+        is_labelled, partners, own = kind.training_reading() == "levels", [], target
+        while own.partner:
+            is_nominal = kind.partner_reading == "levels" and own is target
+            own = own.partner
+            partners.append(Tally.of(own, "nominal" if is_nominal else "interval", weight, where))
+        if kind.training_reading() == "number" and weight.any():
             kind.learn(target, weight)  # So that a bad value is reported where it is.
         return Census(
             [Tally.of(series, scales.get(j), weight, where) for j, series in enumerate(inputs)],
             Tally.of(target, "nominal" if is_labelled else None, weight, where),
+            partners,
             Tally.of(Series("weight", "number", weight), None, np.sign(weight), where),
             float(weight.sum()),
             bool((weight == weight.round()).all()),
@@ -147,6 +150,15 @@ class Census:
             part.habits or habits,
             where,
         )
+
+    def outcomes(self) -> tuple[Series, np.ndarray]:
+        """The target's stand-in and its weights. Its partners' values are repeated beside it."""
+        (target, weight), partner = self.target.stand_in(), None
+        for tally in reversed(self.partners):
+            own, used = tally.stand_in()
+            cells = np.resize(np.unique(own.values[used > 0]), len(weight))
+            partner = replace(own, cells=cells, partner=partner)
+        return replace(target, partner=partner), weight
 
     @property
     def names(self) -> list[str]:
@@ -162,6 +174,7 @@ class Census:
         return Census(
             [tally + theirs[tally.like.name] for tally in self.inputs],
             self.target + other.target,
+            [own + its for own, its in zip(self.partners, other.partners, strict=True)],
             self.weights + other.weights,
             self.total_weight + other.total_weight,
             self.is_whole and other.is_whole,

@@ -19,7 +19,7 @@ from splitwood.partitions.parts import Part, Parts, read_part
 from splitwood.partitions.tasks import added, total
 from splitwood.results.profile import Bins, Profile, bins_of
 from splitwood.results.result import Result
-from splitwood.results.statistics import Evaluation, Role
+from splitwood.results.statistics import Evaluation, Role, for_role
 from splitwood.targets import Target
 from splitwood.targets.outcomes import Outcomes
 
@@ -29,14 +29,14 @@ def evaluated(
 ) -> tuple[Evaluation, Outcomes]:
     """Of some trees, each on its own rows; and a sample of the outcomes, for plots."""
     tree = tests[0][0].single_tree
-    is_known = role == "training" and not target.cost_columns
+    is_known = role == "training" and not (target.cost_columns or target.checks.honest_share)
     if tree and is_known and (pooled := target.test_leaves(tree, tree.training_sums.sums)):
         sums = _sums(pooled)
     else:
         sums = total(added, *(rows.add_up(partial(_tested, target, t)) for t, rows, _ in tests))
     weight, totals, confusion, plotted = sums
     confusion = (confusion if confusion[-1].any() else confusion[:-1]).tolist()
-    statistics = target.checks.statistics(totals)
+    statistics = for_role(target.checks.statistics(totals), target, role)
     return Evaluation(role, weight, statistics, confusion, chose_size), plotted.outcomes
 
 

@@ -78,7 +78,7 @@ def read_partitions(method: Method, parts: Parts) -> Partitions:
         f"Left out {counted(n, 'row')} without a target." for n in [census.n_without_target] if n
     ]
     scale, weight_kind = _scale_of_weights(census, method.weight_kind)
-    outcomes, weight = census.target.stand_in()
+    outcomes, weight = census.outcomes()
     outcomes = method.kind.prepared(outcomes, method.told())
     target = method.kind.learn(
         outcomes, weight * scale * ~np.isnan(outcomes.values), method.told()

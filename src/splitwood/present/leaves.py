@@ -49,7 +49,7 @@ def leaf_words(result: Result) -> dict[int, LeafWords]:
 def leaf_key(result: Result) -> str:
     checks = result.target.checks
     priors = " under the priors" if checks.has_priors else ""
-    return (
-        f"A leaf leads with its score, {checks.score_name}{priors}, and a 95% interval. "
-        "What was observed in training follows if it differs."
-    )
+    rest = "What was observed in training follows if it differs."
+    if checks.honest_share:
+        rest = "It allows for chance differences between the arms, so it is not just their gap."
+    return f"A leaf leads with its score, {checks.score_name}{priors}, and a 95% interval. {rest}"

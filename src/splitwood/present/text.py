@@ -50,6 +50,10 @@ STATISTICS = {
     "deviance_explained": "Share of deviance explained",
     "actual_to_expected": "Actual over expected",
     "ranked_probability_score": "Ranked probability score",
+    "qini": "Qini area",
+    "average_effect": "Average effect",
+    "incremental_profit": "Incremental profit per row",
+    "profit_of_treating_all": "Profit per row of treating all",
 }
 # The printout leaves these out, as each only restates the other. The tables have both.
 RESTATED = {"gini": "auc", "average_squared_error": "rmse"}
@@ -62,6 +66,8 @@ HIGHER_IS_BETTER = (
     "average_profit",
     "concordance",
     "deviance_explained",
+    "qini",
+    "incremental_profit",
 )
 
 
@@ -90,7 +96,10 @@ def heading(result: Result) -> list[str]:
     if isinstance(rules := result.options.get("monotone"), dict):
         lines.append(f"Monotone: {', '.join(f'{w} with {quoted(n)}' for n, w in rules.items())}")
     name = METHOD_NAMES.get(result.method, "Tree")
-    return [*lines, *target.words.terms(), f"{name}: {size_text(result)}"]
+    lines += target.words.terms()
+    if tree := result.predictor.single_tree:
+        lines += target.words.conclusions(tree)
+    return [*lines, f"{name}: {size_text(result)}"]
 
 
 def size_text(result: Result) -> str:

@@ -14,6 +14,7 @@ from splitwood.targets.count.target import Count
 from splitwood.targets.interval.target import Interval
 from splitwood.targets.ordinal.target import Ordinal
 from splitwood.targets.survival.target import Survival
+from splitwood.targets.uplift.target import Uplift
 
 __all__ = [
     "RATES",
@@ -26,13 +27,15 @@ __all__ = [
     "Survival",
     "Target",
     "Task",
+    "Uplift",
     "asked_kind",
     "infer_kind",
     "kind_for",
 ]
 
-AnyTarget = Classes | Interval | Count | Cost | Survival | Ordinal  # As a model file may hold it.
-Task = Literal["classification", "regression", "count", "cost", "survival", "ordinal"]
+# As a model file may hold it.
+AnyTarget = Classes | Interval | Count | Cost | Survival | Ordinal | Uplift
+Task = Literal["classification", "regression", "count", "cost", "survival", "ordinal", "uplift"]
 # The criteria that make a number a rate over an exposure.
 RATES: dict[str, type[Target]] = {"poisson": Count, "tweedie": Cost, "gamma": Cost}
 MOST_WHOLE_NUMBER_CLASSES = 10
@@ -49,6 +52,7 @@ def kind_for(task: str) -> type[Target]:
 def asked_kind(task: str | None, given: Mapping[str, Any]) -> type[Target] | None:
     """The kind that the task names, or that an option or a second column implies."""
     implied: dict[str, type[Target]] = {"observed": Survival, "exposure": Count, "order": Ordinal}
+    implied |= {"treatment": Uplift, "propensity": Uplift}
     kinds = {kind for name, kind in implied.items() if given.get(name) is not None}
     named = RATES.get(str(given.get("criterion")).lower())
     if named is Cost or task == Cost.task or given.get("power") is not None:
@@ -66,7 +70,9 @@ def asked_kind(task: str | None, given: Mapping[str, Any]) -> type[Target] | Non
 def infer_kind(target: Series) -> type[Target]:
     """Text, two values, or a few whole numbers are classes; other numbers are an interval."""
     if target.partner and target.partner.unit != "boolean":
-        raise SplitwoodError("y has two columns. Give the task: 'count', 'cost' or 'survival'.")
+        raise SplitwoodError(
+            "y has two columns. Give the task: 'count', 'cost', 'survival' or 'uplift'."
+        )
     if target.partner:
         return Survival
     if target.unit != "number" or target.declared:

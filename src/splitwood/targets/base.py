@@ -67,6 +67,11 @@ class Target(
         return None
 
     @property
+    def propensity(self) -> str | None:
+        """The name of a third column, if training had one. It is the partner's partner."""
+        return None
+
+    @property
     def partner(self) -> str | None:
         """The name of the second column, if training had one."""
         return self.exposure

@@ -69,6 +69,9 @@ class Checks:
     has_priors = has_event = False
     least_rate, most_rate = -math.inf, math.inf
     has_one_rate = True  # All segments' rates are of the same thing.
+    has_lift = True  # A rate may be read as a multiple of all rows' rate.
+    honest_share = 0.0  # Of the training rows, if only some that the search never saw give scores.
+    held_out_statistics: tuple[str, ...] = ()  # The training rows would flatter these too much.
 
     def __init__(self, target: Any) -> None:
         self.target = target
@@ -164,6 +167,10 @@ class Checks:
         strata = self.strata(outcomes) if self.has_priors else (np.zeros(len(risk), np.int8), 1)
         return Ranking.of(risk, terms, *strata)
 
+    def by_score(self, ranking: Ranking) -> np.ndarray:
+        """The sums of `Band` by score, the highest first, and by stratum."""
+        return ranking.sums[::-1]
+
     def ranked(self, totals: Totals) -> Ranked:
         """All but the rows are under any priors."""
         ranking = totals.ranking
@@ -256,6 +263,10 @@ class Checks:
     def cutoff_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
         """From running totals down the ranking, whose last entries are those of all rows."""
         return {self.rate_name: ratio(amount, base), self.share_name: ratio(amount, amount[-1])}
+
+    def promises(self, tree: Nodes) -> dict[str, tuple[float, float, float, float]]:
+        """For each policy, the rows that it treats, and its profit with a 95% interval."""
+        return {}
 
     def cutoff_marks(self, columns: dict[str, np.ndarray]) -> dict[str, int]:
         """The rows of the table of cut-offs that a reader looks for, by what they are."""

@@ -35,6 +35,10 @@ class Words:
         """A line for each of priors, costs and decisions."""
         return []
 
+    def conclusions(self, tree: Nodes) -> list[str]:
+        """A line for each thing that follows from the whole tree."""
+        return []
+
     def node_columns(self, tree: Nodes) -> dict[str, np.ndarray]:
         """The target's part of the tables of nodes and leaves."""
         raise NotImplementedError

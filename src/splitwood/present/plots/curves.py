@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from splitwood.errors import SplitwoodError
-from splitwood.present.plots.canvas import chart, in_percent, legend
+from splitwood.present.plots.canvas import chart, in_percent, legend, plain_number
 from splitwood.present.plots.colours import BLUE, FAINT, MUTED, class_colours
 from splitwood.present.plots.shown import Shown
 from splitwood.results.result import Result
@@ -130,6 +130,26 @@ def lift_plot(result: Result, shown: Shown, *, event: object = None) -> Figure:
     entries = _draw(axes, events, lambda j: _lift(shown.outcomes, j))
     legend(axes, [*entries, _baseline(axes, (1, 1), "Chance")])
     axes.set_ylim(bottom=0)
+    return figure
+
+
+def qini_plot(result: Result, shown: Shown) -> Figure:
+    checks = result.target.checks
+    found = checks.ranked(checks.totals(shown.outcomes))
+    taken, gain = (np.append(0, own.cumsum()) for own in (found.rows, found.amount))
+    if np.isnan(gain).any():
+        raise SplitwoodError("This plot needs both treated rows and controls.")
+    figure, axes = chart(
+        f"Qini curve for {short(result.target.name)}",
+        shown.caption,
+        "Share of rows treated, largest effect first",
+        "Gain over treating none",
+    )
+    (line,) = axes.plot(taken / taken[-1], gain, color=BLUE, linewidth=2)
+    legend(axes, [(line, "By the model"), _baseline(axes, (0, gain[-1]), "At random")])
+    axes.set_xlim(*UNIT_RANGE)
+    in_percent(axes.xaxis)
+    axes.yaxis.set_major_formatter(plain_number)
     return figure
 
 

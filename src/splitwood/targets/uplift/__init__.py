@@ -1,0 +1,1 @@
+"""The effect of a treatment, from an experiment with a control group."""

@@ -1,0 +1,167 @@
+"""Checks of effects. No row shows its own effect, so every figure is of a group of rows."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from splitwood.targets.checks import USUAL_TAIL, Band, Checks, Rates
+from splitwood.targets.intervals import Z
+from splitwood.targets.outcomes import Outcomes
+from splitwood.targets.totals import Ranked, Ranking, Totals, effective_rows, ratio
+from splitwood.targets.uplift.arms import Arms, arm_terms
+from splitwood.targets.views import Nodes
+from splitwood.wording import figure
+
+if TYPE_CHECKING:
+    from splitwood.targets.uplift.target import Uplift
+    from splitwood.targets.words import Bounds
+
+HONEST_ONE_IN = 4
+LUCK_WIDTH = 0.5  # In standard errors. Wider would bias the promise, and narrower make it noisy.
+
+
+class UpliftChecks(Checks):
+    target: "Uplift"
+
+    rate_name = "effect"
+    main_statistics = ("qini", "incremental_profit")
+    held_out_statistics = ("incremental_profit", "profit_of_treating_all")
+    skill_name = "qini"
+    honest_share = 1 / HONEST_ONE_IN
+    has_lift = False
+
+    @property
+    def title(self) -> str:
+        return "Effect"
+
+    @property
+    def subject(self) -> str:
+        return "the effect"
+
+    @property
+    def caption(self) -> str:
+        return "effect"
+
+    @property
+    def score_name(self) -> str:
+        return "the effect of treating"
+
+    def show(self, rate: float) -> str:
+        return f"{rate:+.1%}" if self.target.marks else f"{'+' * bool(rate > 0)}{figure(rate)}"
+
+    # Statistics.
+
+    @property
+    def has_rank_statistics(self) -> bool:
+        return True
+
+    def quantities(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
+        return {}
+
+    def ranking(self, outcomes: Outcomes, with_squares: bool = False) -> Ranking:
+        weight = outcomes.weight
+        terms = [weight**2, *arm_terms(outcomes.y, weight)]
+        return Ranking.of(outcomes.value[:, 0], terms, *self.strata(outcomes))
+
+    def by_score(self, ranking: Ranking) -> np.ndarray:
+        """Rows of one score that lack an arm are compared with all the rows of that arm."""
+        sums, score = ranking.sums[::-1, 0], ranking.risk[::-1]
+        arms, whole = Arms.of(sums), Arms.of(sums.sum(axis=0, keepdims=True))
+        rows, is_event = arms.size, bool(self.target.marks)
+        means = np.where(arms.weight > 0, arms.means, whole.means)
+        effect, variance = means[1] - means[0], arms.variance(is_event)
+        usual = whole.variance(is_event) * whole.size * rows
+        squares = np.where(np.isnan(variance), usual, rows**2 * variance)
+        squares += rows * (effect - score) ** 2
+        band = Band(rows, rows, rows * effect, rows * score, squares, sums[:, 0])
+        return np.column_stack(band)[:, None]
+
+    def ranked(self, totals: Totals) -> Ranked:
+        assert totals.ranking
+        return Ranked(totals.ranking.risk[::-1], *self.by_score(totals.ranking)[:, 0, :4].T)
+
+    def _estimates(self, totals: Totals, are_counts: bool) -> dict[str, tuple[float, float]]:
+        """Each statistic is a weighted sum of the effects by score, so it has a standard error."""
+        assert totals.ranking
+        band, target = Band(*self.by_score(totals.ranking)[:, 0].T), self.target
+        n, effect, score = band.rows.sum(), band.amount / band.rows, totals.ranking.risk[::-1]
+        share, unit = band.rows / n, n / effective_rows(n, band.squared_weight.sum(), are_counts)
+        variance = unit * (band.squares / band.rows - (effect - score) ** 2).clip(0) / band.rows
+        sums = {"qini": (share * (0.5 - share.cumsum() + share / 2), 0.0)}
+        sums["average_effect"] = share, 0
+        if target.actions:
+            treated = share * target.treats(score)
+            for name, own in zip(self.held_out_statistics, (treated, share), strict=True):
+                sums[name] = own * target.outcome_value, own.sum() * target.treatment_cost
+        found = {name: (w @ effect - cost, w**2 @ variance) for name, (w, cost) in sums.items()}
+        return {name: (float(x), math.sqrt(v)) for name, (x, v) in found.items() if x == x}
+
+    def statistics(self, totals: Totals) -> dict[str, float]:
+        return {name: own for name, (own, _) in self._estimates(totals, True).items()}
+
+    def intervals(self, totals: Totals, are_counts: bool) -> "Bounds":
+        found = self._estimates(totals, are_counts).items()
+        return {name: (own - Z * error, own + Z * error) for name, (own, error) in found}
+
+    # Groups of rows.
+
+    def _variance(self, sums: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return Arms.of(sums).variance(bool(self.target.marks), ratio(sums[:, 0], rows))
+
+    def rates(
+        self, value: np.ndarray, sums: np.ndarray, rows: np.ndarray, tail: float | None = None
+    ) -> Rates:
+        from scipy.special import stdtrit
+
+        arms, weight = Arms.of(sums), sums[:, 0]
+        df = arms.rows.min(axis=0) * ratio(rows, weight) - 1
+        error = np.sqrt(self._variance(sums, rows))
+        margin = stdtrit(np.where(df > 0, df, np.nan), 1 - (tail or USUAL_TAIL)) * error
+        effect, no_lift = arms.effect, np.full(len(sums), np.nan)
+        return Rates(weight, weight, weight * effect, no_lift, effect - margin, effect + margin)
+
+    def band_rates(
+        self, band: Band, as_sampled: Band, rows: np.ndarray, tail: float, usual: np.ndarray
+    ) -> Rates:
+        return Checks(self.target).band_rates(band, as_sampled, rows, tail, usual)
+
+    def unit(self, score: np.ndarray, statistics: dict[str, float]) -> np.ndarray:
+        """An error is large if it is half of the largest effect."""
+        return np.full(len(score), 2 * np.nanmax(np.abs(score)))
+
+    def at_least_as_spread(self, sums: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        return sums
+
+    def with_parents_spread(self, sums: np.ndarray, tree: Nodes) -> np.ndarray:
+        return sums
+
+    def total_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
+        return {"gain": amount}
+
+    def cutoff_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
+        return {self.rate_name: ratio(amount, base)}
+
+    def promises(self, tree: Nodes) -> dict[str, tuple[float, float, float, float]]:
+        """A leaf may be treated because its effect came out high by luck. By Stein's (1981) lemma
+        that adds its variance times its estimate's density at the break-even point. A half-normal
+        kernel estimates that density, and it is taken off."""
+        if not (target := self.target).actions:
+            return {}
+        leaf = tree.is_leaf
+        rows, effect = tree.weight[leaf], tree.value[leaf, 0]
+        profit = rows * (target.outcome_value * effect - target.treatment_cost)
+        error = np.sqrt(self._variance(tree.stats, tree.effective_rows))[leaf]
+        error *= rows * abs(target.outcome_value)
+        z, treats = np.nan_to_num(ratio(profit, error)), target.treats(effect)
+        luck = error * math.sqrt(2 / math.pi) / LUCK_WIDTH * np.exp(-((z / LUCK_WIDTH) ** 2) / 2)
+
+        def promise(chosen: np.ndarray, profits: np.ndarray) -> tuple[float, float, float, float]:
+            total, margin = float(profits @ chosen), Z * math.sqrt(error**2 @ chosen)
+            return float(rows @ chosen), total, total - margin, total + margin
+
+        return {
+            "by the tree": promise(treats, profit - luck),
+            "all": promise(np.ones(len(rows)), profit),
+            "none": (0.0, 0.0, 0.0, 0.0),
+        }
