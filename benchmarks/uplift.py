@@ -42,9 +42,9 @@ def experiment(rng, effects, outcome, share, n_rows, n_inputs=10):
     return X, (rng.random(n_rows) < chance).astype(int), treated, true
 
 
-def simulate(effects, outcome, share, runs, n_rows, **options):
+def simulate(effects, outcome, share, runs, n_rows, seed=0, **options):
     """Each fit is held to the true effects of fresh rows. Profits are per row, in units of cost."""
-    rng, value, seen = np.random.default_rng(0), 1 / BREAK_EVEN[outcome], []
+    rng, value, seen = np.random.default_rng(seed), 1 / BREAK_EVEN[outcome], []
     fresh, *_, true = experiment(rng, effects, outcome, share, 50_000)
     for _ in range(runs):
         X, y, treated, _ = experiment(rng, effects, outcome, share, n_rows)
@@ -83,11 +83,25 @@ def simulation(runs):
     cases = product(("segments", "band", "same"), ("event", "number"), (0.2, 0.5, 0.8))
     lines = [
         dict(zip(("effects", "outcome", "treated"), case, strict=True))
-        | simulate(*case, runs, 10_000)
-        for case in cases
+        | simulate(*case, runs, 10_000, seed)
+        for seed, case in enumerate(cases)
     ]
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=200, float_precision=3):
         print(pl.DataFrame(lines))
+
+
+def false_refusals(runs):
+    """Of true experiments, by the number of inputs and the share treated."""
+    rng = np.random.default_rng(0)
+    for n_inputs, share in (1, 0.5), (10, 0.2), (50, 0.8):
+        refused = 0
+        for _ in range(runs):
+            X, y, treated = rng.normal(size=(1000, n_inputs)), *rng.random((2, 1000))
+            try:
+                sw.TreeUplift(max_depth=0).fit(X, y, treatment=treated < share)
+            except sw.SplitwoodError:
+                refused += 1
+        print(f"{n_inputs} inputs, {share:.0%} treated: {refused / runs:.1%} refused")
 
 
 def campaign(folder):
@@ -162,6 +176,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", sw.SplitwoodWarning)
     if given.part == "simulation":
         simulation(given.runs)
+        false_refusals(5 * given.runs)
     elif given.part == "qini":
         qini(given.trials, given.seeds)
     else:

@@ -11,7 +11,9 @@ from scipy.stats import rankdata
 
 import splitwood as sw
 from splitwood.targets.uplift.arms import HONEST
+from tests.export.conftest import pmml_engine  # noqa: F401
 from tests.export.engines import assert_agrees
+from tests.export.test_pmml import assert_scores_alike as assert_pmml_scores_alike
 from tests.export.test_sas import assert_scores_alike
 from tests.helpers import assert_same_tree
 
@@ -226,6 +228,15 @@ def test_editing_keeps_the_effects_honest(fitted, table):
         model.editor(X, y).split(1, "spend", cuts=[3], missing=0)
 
 
+@pytest.mark.parametrize("n_bins", [None, 16])
+def test_holding_rows_out_makes_no_searched_row_honest(table, n_bins):
+    X, y = table["age", "region"], table["bought", "mailed"]
+    model = sw.TreeUplift(n_bins=n_bins).fit(X, y).model_
+    whole, rest = (model.editor(X, y, hold_out=own).bench.sample for own in (False, True))
+    assert len(rest.rows) < len(whole.rows)
+    assert np.array_equal(whole.y[:, HONEST], rest.y[:, HONEST])
+
+
 def test_the_commands(fitted, table, cli):
     table.write_csv("old.csv")
     campaign(1).write_csv("new.csv")
@@ -242,9 +253,21 @@ def test_the_commands(fitted, table, cli):
 
 
 @pytest.mark.slow
+def test_edits_by_the_command_are_opened_again(table, cli, monkeypatch):
+    monkeypatch.setattr("splitwood.editor.server.serve", lambda session, *_: session.save())
+    table.write_csv("old.csv")
+    cli(f"edit old.csv {FLAGS} --out first.json")
+    cli("edit old.csv --model first.json --out second.json")
+    first, second = (sw.load(f"{name}.json").table("leaves") for name in ("first", "second"))
+    assert len(first) > 1 and first.equals(second)
+
+
+@pytest.mark.slow
 def test_the_report(fitted, table):
     page = fitted.model_.report(None, *parts(campaign(1)))
-    assert "the higher the arch" in page and "by treating all" in page
+    assert "the higher the arch" in page and "by treating all" in page and "(treat)" in page
+    for kind in "scatter", "contour", "leaves", "tree":
+        assert fitted.model_.plot(kind, *parts(campaign(1, 500))).axes
 
 
 @pytest.mark.slow
@@ -282,3 +305,8 @@ def test_leaves_that_the_search_made_of_noise_are_not_flattered():
     found = simulate("same", "number", 0.5, runs=60, n_rows=3000, prune="none", max_depth=3)
     assert found["leaves"] > 4 and found["covered"] >= 0.92
     assert abs(found["bias"]) < 3 * found["bias error"]
+
+
+@pytest.mark.slow
+def test_a_pmml_engine_scores_alike(fitted, table, pmml_engine):  # noqa: F811
+    assert_pmml_scores_alike(pmml_engine, fitted.model_, table[INPUTS][:100])

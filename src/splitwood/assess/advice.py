@@ -54,6 +54,8 @@ def _why_no_split(result: Result) -> str:
     pruning = result.pruning
     if result.predictor.card:
         return "none predicted better than chance allows. Try more rows or other inputs."
+    if result.target.checks.honest_share:
+        return "the effect does not clearly differ between segments. More rows might show it."
     if pruning.grown_leaves == 1:
         return (
             "none was strong enough within the method's limits. Try a smaller leaf or split "

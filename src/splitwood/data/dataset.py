@@ -146,6 +146,7 @@ class Dataset(Sample):
     given: Given
     weight_kind: WeightKind | None
     notices: list[str]
+    whole: "Dataset | None" = field(default=None, kw_only=True)  # Before an editor held rows out.
 
     def subset(self, rows: np.ndarray, weight: np.ndarray) -> "Dataset":
         """What these rows alone would give: their own levels, classes and scale of weights."""

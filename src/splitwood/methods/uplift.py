@@ -34,7 +34,7 @@ from splitwood.targets.uplift.arms import (
 )
 from splitwood.targets.uplift.checks import HONEST_ONE_IN
 from splitwood.targets.uplift.objective import stats_of
-from splitwood.tolerances import NEAR
+from splitwood.tolerances import NEAR, TINY
 from splitwood.trees.tree import Tree
 from splitwood.workers import start_workers
 
@@ -42,6 +42,10 @@ from splitwood.workers import start_workers
 # leaves are large enough to expect more.
 FEWEST_IN_ARM, EXPECTED_IN_ARM = 10, 25
 BASELINE_DEPTH = 6
+TOO_FEW = (
+    "There are too few rows or groups to measure an effect: a quarter are set aside for that, and "
+    f"must hold {FEWEST_IN_ARM} rows of each arm. Give more."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,36 +123,41 @@ class UpliftTree(Method, p.UpliftTree):
 
     def usable(self, rows: Any) -> Any:
         with start_workers(self.n_jobs) as workers:
-            own = self.binned(Training(rows, sort_inputs(rows, workers), workers))
-            return _relabelled(rows, self._signals(own), rows.target)
+            own = self._prepared(Training(rows, sort_inputs(rows, workers), workers))
+        return _relabelled(rows, own.data.y, rows.target)
 
     def learn(self, training: Training) -> Fitted:
-        training = self.binned(training)
-        data = training.data
-        data = _relabelled(data, self._signals(training), self.target_for(data))
-        return self.recipe(data).fit(replace(training, data=data))
+        training = self._prepared(training)
+        return self.recipe(training.data).fit(training)
 
-    def _signals(self, training: Training) -> Any:
-        """The rows, dealt into two parts. Each part's baseline comes from a tree of the other."""
-        data = training.data
+    def _prepared(self, training: Training) -> Training:
+        """With the rows in two parts. Each part's baseline comes from a tree of the other."""
+        whole, training = training.data.whole, self.binned(training)
+        data, arms = training.data, _arms(training.data)
+        share = self._honest_shares(whole or data)
+        rows = _relabelled(data, data.by_row(partial(_less_arm_means, arms)))
+        searched = rows.weighted(rows.by_row(lambda part, own: part.weight * (1 - own), share))
+        honest = rows.weighted(rows.by_row(lambda part, own: part.weight * own, share))
+        sums = data.weighted(honest.weight).add_up(_arm_sums)
+        if sums is None or _lacks_an_arm(sums, data.dependence.lightest):
+            raise SplitwoodError(TOO_FEW)
+        trees = _plain_trees(replace(training, data=rows), [searched, honest], BASELINE_DEPTH)
+        y = data.by_row(partial(_with_signal, arms, trees), share)
+        return replace(training, data=_relabelled(data, y, self.target_for(data)))
+
+    def _honest_shares(self, data: Dataset) -> Any:
+        """Of each row's weight. They are dealt before an editor holds rows out, so that no row
+        that was searched becomes an honest one."""
+        if (binning := self.binning()) and not isinstance(data, Binned):
+            data = Binned.of(data, binning)
         if isinstance(data, Binned):
             keys, patterns = data.keys, data.patterns
         else:
-            keys = data.row_keys()
-            by_chance = data.repeats.has_any and data.originals is None
+            keys, by_chance = data.row_keys(), data.repeats.has_any and data.originals is None
             patterns = Patterns.of(data, keys, by_chance, data.is_frequency_table)
-        folds = hashed_folds(data, HONEST_ONE_IN, self.seed(), keys, patterns)
-        parts = next(iter(folds.samples), ())
-        if not parts or _lacks_an_arm(parts[1].add_up(_arm_sums), data.dependence.lightest):
-            raise SplitwoodError(
-                f"There are too few rows or groups to measure an effect: a quarter are set aside "
-                f"for that, and must hold {FEWEST_IN_ARM} rows of each arm. Give more."
-            )
-        arms = _arms(data)
-        rows = _relabelled(data, data.by_row(partial(_less_arm_means, arms)))
-        own = [rows.weighted(part.weight) for part in parts]
-        trees = _plain_trees(replace(training, data=rows), own, BASELINE_DEPTH)
-        return data.by_row(partial(_with_signal, arms, trees), parts[1].weight)
+        for _, honest in hashed_folds(data, HONEST_ONE_IN, self.seed(), keys, patterns).samples:
+            return data.by_row(lambda part, own: own / part.weight.clip(TINY), honest.weight)
+        raise SplitwoodError(TOO_FEW)
 
 
 def _arm_sums(rows: Sample) -> np.ndarray:
@@ -193,5 +202,5 @@ def _with_signal(arms: Arms, trees: list[Tree], rows: Sample, honest: np.ndarray
     factors = np.array([-1, 1]) * arms.size / arms.weight[:, 0]
     y[:, SIGNAL] = (_less_arm_means(arms, rows) - of_honest) * y[:, INVERSE] * factors[arm]
     y[:, RESIDUAL] -= of_searched
-    y[:, HONEST] = np.divide(honest, rows.weight, out=np.zeros(len(y)), where=rows.weight > 0)
+    y[:, HONEST] = honest
     return y

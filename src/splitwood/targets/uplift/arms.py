@@ -64,10 +64,14 @@ class Arms(NamedTuple):
         """Of the effect, if `unit` is the weight of one effective row.
 
         A few rows may be alike by chance. So each arm counts one more row that is off by an event,
-        much as in Agresti and Caffo (2000); for a number, two more that vary as all rows do.
+        much as in Agresti and Caffo (2000). For a number it counts two more that vary as all rows
+        do and, as it may lack the rare large values, it varies at least as both arms together.
         """
         mean = self.means
         squares = (self.squares + mean * (mean * self.squared_weight - 2 * self.products)).clip(0)
-        usual = ratio(np.nansum(squares), self.squared_weight.sum())
-        added = (1 if is_event else 2 * usual) * ratio(self.squared_weight, self.rows)
+        added = ratio(self.squared_weight, self.rows)
+        if not is_event:
+            added *= 2 * ratio(np.nansum(squares), self.squared_weight.sum())
+            pooled = ratio(squares.sum(axis=0), self.squared_weight.sum(axis=0))
+            squares = np.maximum(squares, pooled * self.squared_weight)
         return ratio(unit * (squares + unit * added), self.weight**2).sum(axis=0)

@@ -9,7 +9,7 @@ from splitwood.targets.checks import USUAL_TAIL, Band, Checks, Rates
 from splitwood.targets.intervals import Z
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.totals import Ranked, Ranking, Totals, effective_rows, ratio
-from splitwood.targets.uplift.arms import Arms, arm_terms
+from splitwood.targets.uplift.arms import OUTCOME, Arms, arm_terms
 from splitwood.targets.views import Nodes
 from splitwood.wording import figure
 
@@ -30,31 +30,17 @@ class UpliftChecks(Checks):
     skill_name = "qini"
     honest_share = 1 / HONEST_ONE_IN
     has_lift = False
-
-    @property
-    def title(self) -> str:
-        return "Effect"
-
-    @property
-    def subject(self) -> str:
-        return "the effect"
-
-    @property
-    def caption(self) -> str:
-        return "effect"
-
-    @property
-    def score_name(self) -> str:
-        return "the effect of treating"
+    has_rank_statistics = True
+    title, subject, caption = "Effect", "the effect", "effect"
+    score_name = "the effect of treating"
 
     def show(self, rate: float) -> str:
         return f"{rate:+.1%}" if self.target.marks else f"{'+' * bool(rate > 0)}{figure(rate)}"
 
     # Statistics.
 
-    @property
-    def has_rank_statistics(self) -> bool:
-        return True
+    def amount(self, outcomes: Outcomes) -> np.ndarray:
+        return outcomes.y[:, OUTCOME]
 
     def quantities(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         return {}

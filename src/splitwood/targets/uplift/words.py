@@ -86,6 +86,10 @@ class UpliftWords(Words):
             return super().verdicts(value)
         return [actions.names[choice] for choice in self.target.treats(value[:, 0]).astype(int)]
 
+    def prediction_texts(self, value: np.ndarray, digits: int = 6) -> list[str]:
+        texts = zip(super().prediction_texts(value, digits), self.verdicts(value), strict=True)
+        return [f"{text} ({verdict})" if verdict else text for text, verdict in texts]
+
     def highlights(
         self, statistics: dict[str, float], confusion: list[list[float]], intervals: Bounds
     ) -> list[Highlight]:
