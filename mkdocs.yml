@@ -32,6 +32,7 @@ nav:
       - decisions.md
       - targets.md
       - scorecards.md
+      - uplift.md
       - partitions.md
   - Validate:
       - cross-validation.md

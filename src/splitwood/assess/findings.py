@@ -338,7 +338,8 @@ def segments_table(found: Findings) -> Columns:
     if now:
         columns |= checks.total_columns(now.base, now.amount)
         columns |= {rate: now.rate, f"{rate}_low": now.low, f"{rate}_high": now.high}
-        columns |= {"lift": now.lift, checks.share_name: now.share_of_amount}
+        if checks.has_lift:
+            columns |= {"lift": now.lift, checks.share_name: now.share_of_amount}
         columns["differs"] = found.differs
     numbers = {"leaf" if segments.noun == "leaf" else "number": [*range(1, len(segments.ends) + 1)]}
     return numbers | {name: column[segments.ends].tolist() for name, column in columns.items()}

@@ -132,6 +132,7 @@ def _from_model(context: click.Context) -> tuple[Editor, "Source"]:
     flags, given = context.params, _given(context)
     of_fitting = {p.name for p in method_flags(click.Command("")).params} | {"bare"}
     of_fitting |= {"task", "exposure", "observed", "drop", "nominal", "interval", "ordinal"}
+    of_fitting |= {"treatment", "propensity"}
     for name in sorted(of_fitting.intersection(given)):
         raise SplitwoodError(
             f"{flag_of(name)} does not go with --model, which keeps its own options."

@@ -156,7 +156,13 @@ class Workbench:
                 )
         if old:
             stump = Keeper(tree, self.sample, self._imposed).under(stump, node, rows)
-        return self._finished(graft(tree, {node: stump}), tree, [node])
+        edited = self._finished(graft(tree, {node: stump}), tree, [node])
+        if edited.is_leaf[edited.node(tree.ids[node])]:
+            raise SplitwoodError(
+                f"That split of node {tree.ids[node]} leaves a branch with too few rows to measure "
+                "its effect. Choose another."
+            )
+        return edited
 
     def recounted(self, tree: Tree) -> Tree:
         """The same splits, with the figures of these rows."""

@@ -58,7 +58,7 @@ class _Source:
         held = np.minimum(rows.weight, held_out)
         validation = Sample(rows.table, rows.y, held).with_schema(schema) if held.any() else None
         if not self.validation:
-            data = replace(data, weight=data.weight - held)
+            data = replace(data, weight=data.weight - held, whole=data)
         return _bench(result, data, self.n_jobs), validation
 
     def opened(self, result: Result) -> Editor[Model]:
@@ -205,4 +205,5 @@ def _held_out(data: Dataset, seed: int) -> tuple[Dataset, Sample, list[str]]:
         f"Held out {count(held_out.weight.sum())} of the {count(data.weight.sum())} rows for "
         f"validation, at random{' by group' * (data.given.groups is not None)} (seed {seed})."
     )
-    return replace(data, weight=data.only(fold.train, fold.train_weight).weight), held_out, [note]
+    weight = data.only(fold.train, fold.train_weight).weight
+    return replace(data, weight=weight, whole=data), held_out, [note]

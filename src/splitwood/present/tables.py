@@ -92,7 +92,7 @@ def rules_table(result: Result) -> Columns:
     }
     own = result.target.words.rule_columns(tree).items()
     columns |= {name: column[tree.leaves].tolist() for name, column in own}
-    return columns | {"lift": leaves["lift"]}
+    return columns | ({"lift": leaves["lift"]} if "lift" in leaves else {})
 
 
 def splits_table(result: Result) -> Columns:
@@ -132,10 +132,19 @@ def _node_figures(tree: Tree, result: Result) -> list[dict[str, Any]]:
     columns = {"node": tree.ids, "depth": tree.depth, "rows": tree.weight}
     rates, name = segments_of(result).training_rates(), result.target.checks.rate_name
     columns |= {"prediction": tree.ids, name: rates.rate}  # The target fills in the first.
-    columns |= {f"{name}_low": rates.low, f"{name}_high": rates.high, "lift": rates.lift}
+    columns |= {f"{name}_low": rates.low, f"{name}_high": rates.high}
+    columns |= {"lift": rates.lift} if result.target.checks.has_lift else {}
     columns |= result.target.words.node_columns(tree)
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def profit_table(result: Result) -> Columns:
+    tree, names = result.predictor.single_tree, ("rows", "profit", "profit_low", "profit_high")
+    promises = result.target.checks.promises(tree) if tree else {}
+    return from_rows(
+        {"treat": policy} | dict(zip(names, own, strict=True)) for policy, own in promises.items()
+    )
 
 
 TABLES = {
@@ -148,6 +157,7 @@ TABLES = {
     "nodes": _of_trees(nodes_table),
     "rules": _by_member(rules_table),
     "splits": _of_trees(splits_table),
+    "profit": profit_table,
     "card": card_table,
     "points": lambda r: card_table(r) if r.predictor.card and r.predictor.card.points else {},
 }

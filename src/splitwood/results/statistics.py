@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from splitwood.targets import Target
 from splitwood.targets.outcomes import Outcomes
 from splitwood.trees.tree import Tree
 
@@ -24,9 +25,13 @@ class Evaluation(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
 
 def evaluate(outcomes: Outcomes, role: Role, chose_size: bool = False) -> Evaluation:
     target, rows = outcomes.target, float(outcomes.weight.sum())
-    return Evaluation(
-        role, rows, target.statistics(outcomes), target.confusion(outcomes), chose_size
-    )
+    statistics = for_role(target.statistics(outcomes), target, role)
+    return Evaluation(role, rows, statistics, target.confusion(outcomes), chose_size)
+
+
+def for_role(statistics: dict[str, float], target: Target, role: Role) -> dict[str, float]:
+    left_out = target.checks.held_out_statistics if role == "training" else ()
+    return {name: value for name, value in statistics.items() if name not in left_out}
 
 
 def evaluate_leaves(tree: Tree, sums: np.ndarray, role: Role, chose_size: bool) -> Evaluation:

@@ -45,6 +45,7 @@ OF_PREDICTIONS: Plots = {
     "predicted": residuals.predicted_plot,
     "residuals": residuals.residuals_plot,
     "rates": rates.rates_plot,
+    "qini": curves.qini_plot,
 }
 OVER_TWO_INPUTS: Plots = {
     "scatter": maps.scatter_plot,

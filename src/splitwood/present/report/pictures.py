@@ -26,6 +26,7 @@ CAPTIONS = {
     "residuals": "The errors against the predictions.",
     "survival": "The share of each leaf's training rows that are still without the event.",
     "rates": "Actual against predicted, for like rows; the nearer the diagonal, the better.",
+    "qini": "What is gained by treating the top-ranked rows; the higher the arch, the better.",
     "leaves": "Each segment against what the model claims; the nearer the diagonal, the better.",
     "drift": "How far the predictions and each input in use are from training.",
     "groups": "Outcomes, fit and drift in each group.",

@@ -80,7 +80,7 @@ def extremes(result: Result, checked: Findings | None = None) -> Extremes:
     for rows in (sets := row_sets(segments, checked)):
         columns |= _figures(segments, rows, entries)
     last = next(own for own in reversed(sets) if own.rates)
-    if last.rates and segments.checks.has_one_rate:
+    if last.rates and segments.checks.has_one_rate and segments.checks.has_lift:
         lifts = last.rates.lift[entries]
         columns[f"{last.name} lift"] = [f"{lift:.2f}" if lift == lift else "" for lift in lifts]
     top, bottom = segments.checks.extremes

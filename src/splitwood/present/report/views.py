@@ -67,6 +67,7 @@ def view_of(segments: Segments, sets: list[RowSet], most: int = MOST_LEVELS) -> 
         "caption": checks.caption,
         "rateName": checks.rate_name,
         "labels": [quoted(label) for label in target.labels],
+        "hasLift": segments.checks.has_lift,
         "isOrdered": target.is_ordered,
         "colours": class_colours(len(target.classes)) if len(target.classes) > 2 else [],
         "inputs": {j: quoted(result.schema.columns[j].name) for j in result.predictor.inputs},

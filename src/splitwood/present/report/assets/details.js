@@ -28,7 +28,7 @@ function rowsPart(node, view) {
     row("Rows", (set) => set.rows),
     row(view.title, rateOf),
     row("95% interval", (set) => set.interval ?? ""),
-    row("Lift", (set) => set.lift?.toFixed(2) ?? ""),
+    ...(view.hasLift ? [row("Lift", (set) => set.lift?.toFixed(2) ?? "")] : []),
   ];
   const weights = node.sets.map((set) => new Map(set.classes));
   const present = [...new Set(weights.flatMap((own) => [...own.keys()]))];

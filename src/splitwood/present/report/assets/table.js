@@ -33,7 +33,7 @@ class Listing {
   /** It is sorted by the column of this title, or else by the first. */
   show(view, [sorted, sign] = []) {
     this.rows = view.rules ? [...view.rules] : view.nodes.filter((node) => node.leaf);
-    this.columns = columnsOf(view, this.figures);
+    this.columns = columnsOf(view, this.figures.filter((name) => name !== "lift" || view.hasLift));
     // A browser does not repeat a button at the top of each printed page.
     const heading = ({ title, isText }, j) =>
       element("th", isText ? "" : "number", button(title, () => this.sort(j)), element("span", "print", title));
