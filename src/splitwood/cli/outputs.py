@@ -27,6 +27,9 @@ tables_flag = flag(
 all_flag = flag(
     Group.OUTPUT, "--all", "whole", is_flag=True, help="Print every leaf of a large tree."
 )
+labels_flag = flag(
+    Group.OUTPUT, "--labels", metavar="FILE", help="A table of name, label and perhaps reason."
+)
 report_flag = click.option("--report", metavar="HTML", help="Write a report to this file.")
 output_flags = together(
     click.option("--out", metavar="MODEL", help="Save the model to this JSON file."),
@@ -39,7 +42,7 @@ output_flags = together(
 def check_outputs(
     flags: Flags, inputs: Sequence[str | None], tables: Iterable[str] = TABLES
 ) -> None:
-    inputs = [*inputs, flags.get("costs"), flags.get("decisions")]
+    inputs = [*inputs, flags.get("costs"), flags.get("decisions"), flags.get("labels")]
     outputs = [Path(flags[name]) for name in ("out", "report") if flags.get(name)]
     for output in outputs:
         check_output(output, inputs)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from splitwood.errors import SplitwoodError, counted
 from splitwood.present.brief import brief_condition
 from splitwood.present.leaves import leaf_words
+from splitwood.present.significance import split_tests
 from splitwood.present.text import target_line
 from splitwood.present.tree_text import (
     fuzzy_band,
@@ -33,7 +34,10 @@ def to_dot(result: Result, max_depth: int | None = None) -> str:
     if max_depth is not None and max_depth < 0:
         raise SplitwoodError(f"max_depth must be 0 or more, not {max_depth}.")
     notes = dict.fromkeys(note for member in members for note in tree_notes(member.tree, member))
-    lines = [*STYLE, f"label={_label(target_line(result.schema.target), *notes, width=80)};"]
+    lines = [
+        *STYLE,
+        f"label={_label(target_line(result.target, result.schema), *notes, width=80)};",
+    ]
     if result.predictor.single_tree:
         lines += _statements(result, "n", max_depth)
     else:
@@ -45,7 +49,7 @@ def to_dot(result: Result, max_depth: int | None = None) -> str:
 
 def _statements(result: Result, prefix: str, max_depth: int | None) -> Iterator[str]:
     tree, schema, leaves = result.tree, result.schema, leaf_words(result)
-    leaves_below = tree.up(tree.is_leaf)
+    leaves_below, tests = tree.up(tree.is_leaf), split_tests(result)
     for step in walk(tree, schema):
         node, parent = step.node, int(tree.parent[step.node])
         if max_depth is not None and tree.depth[node] > max_depth:
@@ -59,6 +63,8 @@ def _statements(result: Result, prefix: str, max_depth: int | None) -> Iterator[
         elif tree.depth[node] == max_depth:
             texts.append(f"{counted(int(leaves_below[node]), 'leaf', 'leaves')} below")
             style = FOLDED_STYLE
+        elif node in tests:
+            texts.append(str(tests[node]))
         yield f"{prefix}{tree.ids[node]} [label={_label(*texts, width=LABEL_WIDTH + 12)}{style}];"
         if step.condition:
             texts = [brief_condition(step.condition, schema)]

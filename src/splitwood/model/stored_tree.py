@@ -9,6 +9,7 @@ import numpy as np
 from splitwood.columns.column import Column
 from splitwood.data.schema import Schema
 from splitwood.errors import Damage, require
+from splitwood.targets.survival.bands import Risk
 from splitwood.targets.survival.curves import Curves, Step
 from splitwood.trees.splits import (
     AT_MOST,
@@ -58,11 +59,18 @@ class StoredNode(Stored, frozen=True):
     competitors: list[StoredSplit] = []
 
 
+class StoredRisk(Stored, frozen=True):
+    times: list[NotNegative]
+    at_risk: list[list[NotNegative]]  # By node and time.
+    variance: list[NotNegative]  # For each step of each curve.
+
+
 class StoredTree(Stored, frozen=True, tag="tree"):
     nodes: list[StoredNode]
     class_weight: list[NotNegative] = []
     curves: list[list[Step]] = []  # By node.
     units: list[tuple[Positive, Positive]] = []
+    risk: StoredRisk | None = None
 
 
 def store_tree(tree: Tree, schema: Schema) -> StoredTree:
@@ -76,7 +84,9 @@ def store_tree(tree: Tree, schema: Schema) -> StoredTree:
     ]
     curves = [tree.curves.of_node(n).tolist() for n in range(len(tree))] if tree.curves else []
     units = [] if tree.units is None else tree.units.tolist()
-    return StoredTree(nodes, tree.class_weight.tolist(), curves, units)
+    risk = tree.curves.risk if tree.curves else None
+    stored = StoredRisk(*(array.tolist() for array in risk)) if risk else None
+    return StoredTree(nodes, tree.class_weight.tolist(), curves, units, stored)
 
 
 def _store_split(splits: Splits, s: int, schema: Schema) -> StoredSplit:
@@ -121,9 +131,22 @@ def restore_tree(stored: StoredTree, schema: Schema) -> Tree:
     splits = _restore_splits(nodes, schema)
     require(len(stored.curves) in (0, len(nodes)), "its curves and nodes differ in number")
     require(len(stored.units) in (0, len(nodes)), "its units and nodes differ in number")
-    curves = Curves.restored(stored.curves) if stored.curves else None
+    curves = _restore_curves(stored) if stored.curves else None
     factors, units = np.array(stored.class_weight), np.array(stored.units) if stored.units else None
     return Tree(schema.target, parent, ids, stats, value, share, splits, factors, curves, units)
+
+
+def _restore_curves(stored: StoredTree) -> Curves:
+    curves = Curves.restored(stored.curves)
+    if not (risk := stored.risk):
+        return curves
+    require(
+        risk.times
+        and [*map(len, risk.at_risk)] == [len(risk.times)] * len(stored.nodes)
+        and len(risk.variance) == len(curves.steps),
+        "its numbers at risk do not fit its curves",
+    )
+    return curves._replace(risk=Risk(*map(np.array, msgspec.structs.astuple(risk))))
 
 
 class Inputs:

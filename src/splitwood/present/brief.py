@@ -21,7 +21,7 @@ def brief_condition(condition: Condition, schema: Schema, most: int | None = Non
     own, levels = sorted(condition.levels or ()), column.levels or ()
     if len(own) <= min(ALWAYS_LISTED, (most or ALWAYS_LISTED) + 1):
         return text
-    name, ending = quoted(column.name), OR_MISSING * text.endswith(OR_MISSING)
+    name, ending = schema.title(column.name), OR_MISSING * text.endswith(OR_MISSING)
     if len(own) == len(levels):
         return f"{name} is anything" if ending else f"{name} is not missing"
     if column.kind == "ordinal" and own[-1] - own[0] == len(own) - 1:

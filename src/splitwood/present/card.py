@@ -99,7 +99,7 @@ def card_text(result: Result, in_full: bool = False) -> str:
 
 def card_notes(result: Result, in_full: bool = False) -> list[str]:
     (predictor, card), target = card_of(result), result.target
-    event = f"{quoted(target.name)} = {quoted(show_label(target.event_label))}"
+    event = f"{result.schema.title(target.name)} = {quoted(show_label(target.event_label))}"
     what = card.link.scale_name.replace("the event", event)
     notes = [f"Add up the lines that a row meets. The total is {what}."]
     if points := card.points:

@@ -207,7 +207,7 @@ class Explainer:
             column, value = schema.columns[j], cells_at(self.table.columns[j], np.array([row]))
             if splits["lower"][split] < value[0] < splits["upper"][split]:
                 side, cut = "above" if branch else "below", column.show(splits.parts(split)[0][0])
-                return f"{quoted(column.name)} is near {cut} (taken as {side})"
+                return f"{schema.title(column.name)} is near {cut} (taken as {side})"
             if splits.branch_of(split, value)[0] >= 0:
                 if (id(tree), split) not in self._branches:
                     self._branches[id(tree), split] = branch_conditions(splits, split, column)
@@ -218,7 +218,7 @@ class Explainer:
                     return condition
                 return f"{lacking} (surrogate: {condition_text(condition, schema)})"
             if not lacking:
-                lacking = f"{quoted(column.name)} {why_unplaced(column, value[0])}"
+                lacking = f"{schema.title(column.name)} {why_unplaced(column, value[0])}"
         return lacking
 
 

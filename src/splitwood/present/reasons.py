@@ -13,7 +13,7 @@ from splitwood.targets.base import Coded
 from splitwood.tolerances import NEAR
 from splitwood.trees.conditions import Condition, branch_conditions
 from splitwood.trees.splits import Splits
-from splitwood.wording import quoted
+from splitwood.wording import printable
 
 
 def reasons(result: Result, table: Table, n: int) -> list[Coded]:
@@ -25,14 +25,20 @@ def reasons(result: Result, table: Table, n: int) -> list[Coded]:
         result.predictor.card,
     )
     values = found.values * card.risk_sign if card else found.values
+    wordings = [result.schema.reasons.get(result.schema.columns[j].name, "") for j in found.inputs]
+    values = _pooled(values, wordings)
     order = np.argsort(-values, axis=1, kind="stable")[:, :n]
     least = NEAR * max(np.ptp(tree.target.checks.risk_columns(tree.value)) for tree in trees)
     raises = np.take_along_axis(values, order, 1) > least
     splits = [(tree.splits, split) for tree in trees for split in tree.first_split[:-1].tolist()]
-    nodes = np.where(raises, np.take_along_axis(found.strongest, order, 1), -1).ravel()
-    by_node, codes = np.argsort(nodes, kind="stable"), np.full(len(nodes), -1)
+    is_worded = np.array([*map(bool, wordings)], bool)[order]
+    nodes = np.where(raises & ~is_worded, np.take_along_axis(found.strongest, order, 1), -1).ravel()
+    by_node, codes = (
+        np.argsort(nodes, kind="stable"),
+        np.where(raises & is_worded, order, -1).ravel(),
+    )
     starts = np.searchsorted(nodes[by_node], np.arange(len(splits) + 1))
-    texts: list[str] = []
+    texts = [printable(wording) for wording in wordings]
     for node in np.flatnonzero(np.diff(starts)):
         places = by_node[starts[node] : starts[node + 1]]
         own, words = _outcomes(result.schema, *splits[node], table, places // order.shape[1])
@@ -41,6 +47,16 @@ def reasons(result: Result, table: Table, n: int) -> list[Coded]:
     ranks = np.full((n, table.n_rows), -1)
     ranks[: order.shape[1]] = codes.reshape(order.shape).T
     return [Coded(tuple(texts), rank) for rank in ranks]
+
+
+def _pooled(values: np.ndarray, wordings: list[str]) -> np.ndarray:
+    """Inputs of one wording are one reason, so the first takes the contributions of them all."""
+    pooled = values.copy()
+    for at, wording in enumerate(wordings):
+        if wording and (first := wordings.index(wording)) < at:
+            pooled[:, first] += values[:, at]
+            pooled[:, at] = 0
+    return pooled
 
 
 def _outcomes(
@@ -54,10 +70,12 @@ def _outcomes(
     distinct, codes = np.unique(keys.astype(np.intp), return_inverse=True)
     branches = branch_conditions(splits, split, column)
     return codes, [
-        f"{quoted(column.name)} {why_unplaced(column, np.nan)}"
+        f"{schema.title(column.name, whole=True)} {why_unplaced(column, np.nan)}"
         if key < 0
         else condition_text(
-            Condition(j, levels=frozenset([key])) if by_level else branches[key], schema
+            Condition(j, levels=frozenset([key])) if by_level else branches[key],
+            schema,
+            whole_label=True,
         )
         for key in distinct.tolist()
     ]

@@ -10,6 +10,7 @@ from splitwood.assess.segments import segments_of
 from splitwood.assess.tables import Columns, from_rows
 from splitwood.data.schema import Schema
 from splitwood.present.card import card_table
+from splitwood.present.significance import split_tests
 from splitwood.present.words import condition_text, rule_text, split_texts
 from splitwood.results.result import Result
 from splitwood.trees.conditions import walk
@@ -104,6 +105,8 @@ def splits_table(result: Result) -> Columns:
         evidence = np.where(splits["role"] == PRIMARY, tree.evidence[splits["node"]], np.nan)
         cost = np.where(splits["role"] == SURROGATE, np.nan, splits["cost"])
         columns |= {"evidence": evidence.tolist(), "cost": cost.tolist()}
+    tests = {tree.first_split[node]: test.cells for node, test in split_tests(result).items()}
+    columns |= from_rows(tests.get(split, {}) for split in range(len(splits)))
     return columns
 
 

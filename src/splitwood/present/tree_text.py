@@ -1,5 +1,7 @@
 """A tree or a ruleset as plain text."""
 
+import textwrap
+
 import numpy as np
 
 from splitwood.data.schema import Schema
@@ -7,6 +9,7 @@ from splitwood.errors import counted
 from splitwood.present.card import card_text
 from splitwood.present.folding import shown_splits
 from splitwood.present.leaves import leaf_key, leaf_words
+from splitwood.present.significance import split_tests, tests_note
 from splitwood.present.words import condition_text
 from splitwood.results.result import Result
 from splitwood.tolerances import NEAR
@@ -15,9 +18,9 @@ from splitwood.trees.editing import under
 from splitwood.trees.ruleset import Ruleset
 from splitwood.trees.splits import EQUAL, FRACTIONAL, PRIMARY, SURROGATE
 from splitwood.trees.tree import Tree
-from splitwood.wording import count, quoted
+from splitwood.wording import count, printable, quoted
 
-DEEPEST_INDENT = 30
+DEEPEST_INDENT, KEY_WIDTH = 30, 80
 
 
 def predictor_text(result: Result, is_whole: bool = True) -> str:
@@ -48,6 +51,7 @@ def tree_text(tree: Tree, result: Result, is_whole: bool) -> str:
     splitting = ~tree.is_leaf if is_whole else shown_splits(tree)
     top, nodes = tree.pruned(splitting), np.flatnonzero(tree.kept_by(splitting))
     lines, rails, leaves = [], {0: ""}, leaf_words(result)
+    tests = split_tests(result)
     for step in walk(top, result.schema):
         node, lead, test = int(nodes[step.node]), "", "all rows"
         if step.condition:
@@ -63,7 +67,10 @@ def tree_text(tree: Tree, result: Result, is_whole: bool) -> str:
             figures = f"{leaves[node]} (leaf {tree.leaf_number[node]})"
         else:
             figures = node_summary(tree, node, result)
-            figures += "" if splitting[node] else f" … {_folded_text(tree, node, result)}"
+            if not splitting[node]:
+                figures += f" … {_folded_text(tree, node, result)}"
+            elif node in tests:
+                figures += f"; split: {tests[node]}"
         lines.append(f"{lead}[{tree.ids[node]}] {test}: {figures}")
     if len(top) < len(tree):
         lines.append(
@@ -93,7 +100,31 @@ def _folded_text(tree: Tree, node: int, result: Result) -> str:
 
 
 def tree_notes(tree: Tree, result: Result) -> list[str]:
-    return [leaf_key(result), *routing_notes(tree), *gaps_note(tree, result.schema)]
+    return [
+        leaf_key(result),
+        *tests_note(result),
+        *routing_notes(tree),
+        *gaps_note(tree, result.schema),
+    ]
+
+
+def labels_key(result: Result) -> str:
+    """The names that commands and code know the labelled columns by, and their whole labels."""
+    schema = result.schema
+    names = [result.target.name, *(schema.columns[j].name for j in result.predictor.inputs)]
+    labels = {quoted(name): schema.labels[name] for name in names if name in schema.labels}
+    if not labels:
+        return ""
+    width = max(map(len, ["Name", *labels])) + 2
+    return "\n".join(
+        textwrap.fill(
+            printable(label),
+            KEY_WIDTH + width,
+            initial_indent=name.ljust(width),
+            subsequent_indent=" " * width,
+        )
+        for name, label in [("Name", "Label"), *labels.items()]
+    )
 
 
 def fuzzy_band(tree: Tree, node: int, schema: Schema) -> str:

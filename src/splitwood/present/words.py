@@ -15,11 +15,14 @@ from splitwood.wording import quoted
 MOST_LEVELS_LISTED = 8
 
 
-def condition_text(condition: Condition, schema: Schema, in_full: bool = False) -> str:
+def condition_text(
+    condition: Condition, schema: Schema, in_full: bool = False, whole_label: bool = False
+) -> str:
     """Unless `in_full`, missing values go unmentioned for an input that had none in training,
     and an input of 0 and 1 is taken to have no other values."""
     column = schema.columns[condition.input]
-    name, takes_missing = quoted(column.name), condition.missing == Missing.YES
+    name = schema.title(column.name, in_full or whole_label)
+    takes_missing = condition.missing == Missing.YES
     if condition.has_no_values:
         return f"{name} is missing"
     text: str | None

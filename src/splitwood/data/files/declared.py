@@ -1,4 +1,4 @@
-"""What a file says about its own columns: their levels, value labels and the target."""
+"""What a file says about its own columns: their levels, labels and the target."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -53,3 +53,4 @@ class Declarations:
     serials: Mapping[str, pl.Series] = field(default_factory=dict)  # The numbers behind dates.
     # By column, the codes that mean missing, each with its label or "".
     missing: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)  # Of the columns themselves.

@@ -14,6 +14,7 @@ from splitwood.data.cells.spelling import Reading
 from splitwood.data.cells.table import TextTable
 from splitwood.data.files.declared import Declarations
 from splitwood.data.files.options import ReadOptions
+from splitwood.data.labels import labelled
 from splitwood.data.schema import Schema
 from splitwood.errors import SplitwoodError, listing, notify, unknown_name
 
@@ -78,7 +79,12 @@ class Source:
             for j, column in enumerate(schema.columns)
             if column.name in self.declared.missing
         }
-        return msgspec.structs.replace(schema, **self.habits).with_codes(codes)
+        schema = msgspec.structs.replace(schema, **self.habits).with_codes(codes)
+        return labelled(schema, self.labels_for(schema)) if self.declared.labels else schema
+
+    def labels_for(self, schema: Schema) -> dict[str, str]:
+        labels = self.declared.labels
+        return {name: labels[name] for name in schema.every_name if name in labels}
 
     def _missing_codes(self, column: Column) -> tuple[str, ...]:
         """The input's own codes, and the file's in each spelling that rows to score may have."""

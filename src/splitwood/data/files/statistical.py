@@ -75,7 +75,12 @@ def open_statistical(reader: str, data: bytes, label: str, options: ReadOptions)
         return stored if coded is numbers else _with_times(coded, meta, reader)
 
     serials = {c.name: numbers[c.name] for c in cells if c.dtype in (pl.Date, pl.Datetime)}
-    declared = Declarations(codings, serials=serials, missing=missing)
+    labels = {
+        name: text
+        for name, text in meta.column_names_to_labels.items()
+        if text and text.strip() not in ("", name)
+    }
+    declared = Declarations(codings, serials=serials, missing=missing, labels=labels)
     return Source(cells, options, typed=True, declared=declared, originals=originals)
 
 

@@ -43,25 +43,38 @@ class Plot(Figure):
         with _without_glyph_warnings():
             return super().get_tightbbox(*args, **kwargs)
 
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """Publishers refuse matplotlib's usual Type 3 fonts."""
+        with _RENDERING, rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*args, **kwargs)
+
     def _repr_svg_(self) -> str:
         return svg_text(self)
 
 
-def titled_figure(title: str, subtitle: str, width: float, height: float) -> Figure:
+def titled_figure(
+    title: str,
+    subtitle: str,
+    width: float,
+    height: float,
+    sizes: tuple[float, float] = (TITLE_SIZE, TEXT_SIZE),
+    margin: float = MARGIN,
+) -> Figure:
     """A figure with `width` by `height` points free under its heading."""
-    room = 0.96 * (width - 2 * MARGIN)  # Text drawn on a grid of pixels comes out a little wider.
-    titles = wrapped(title, room, TITLE_SIZE * BOLD_WIDTH)
-    subtitles = wrapped(subtitle, room, TEXT_SIZE)
-    title_height = len(titles) * TITLE_SIZE * LINE_HEIGHT + 2
-    total = height + MARGIN + title_height + len(subtitles) * TEXT_SIZE * LINE_HEIGHT + 2
+    large, small = sizes
+    room = 0.96 * (width - 2 * margin)  # Text drawn on a grid of pixels comes out a little wider.
+    titles = wrapped(title, room, large * BOLD_WIDTH)
+    subtitles = wrapped(subtitle, room, small)
+    title_height = len(titles) * large * LINE_HEIGHT + 2
+    total = height + margin + title_height + len(subtitles) * small * LINE_HEIGHT + 2
     layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.08, rect=(0, 0, 1, height / total))
     figure = Plot((width / POINTS, total / POINTS), facecolor="white", layout=layout)
     figure.set_label(f"{title}. {subtitle}")
     for lines, drop, style in (
-        (titles, 0, {"size": TITLE_SIZE, "weight": "bold", "color": INK}),
-        (subtitles, title_height, {"size": TEXT_SIZE, "color": MUTED}),
+        (titles, 0, {"size": large, "weight": "bold", "color": INK}),
+        (subtitles, title_height, {"size": small, "color": MUTED}),
     ):
-        corner = offset_copy(figure.transFigure, figure, MARGIN, -MARGIN - drop, "points")
+        corner = offset_copy(figure.transFigure, figure, margin, -margin - drop, "points")
         figure.text(0, 1, "\n".join(lines), style, va="top", transform=corner)
     return figure
 

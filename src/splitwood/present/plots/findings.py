@@ -78,7 +78,9 @@ def drift_plot(found: Findings) -> Figure:
     axes.bar_label(bars, fmt="%.3f", padding=3, size=TEXT_SIZE - 1, color=MUTED)
     for level in (MODERATE, LARGE):
         axes.axvline(level, color=INK, linewidth=0.8, linestyle=":")
-    axes.set_yticks(range(len(names)), map(short, names))
+    axes.set_yticks(
+        range(len(names)), [found.result.schema.short_title(name, 28) for name in names]
+    )
     axes.set(xlim=(0, 1.15 * max(*values, LARGE)), ylim=(len(names) - 0.4, -0.6))
     axes.grid(False, axis="y")
     axes.tick_params(axis="y", length=0)

@@ -15,9 +15,11 @@ from splitwood.present.plots import (
     curves,
     findings,
     maps,
+    panel_tree,
     rates,
     residuals,
     summaries,
+    survival,
     tree,
 )
 from splitwood.present.plots.canvas import with_literal_text
@@ -31,8 +33,9 @@ OF_THE_FIT: Plots = {
     "card": card.card_plot,
     "sequence": summaries.sequence_plot,
     "importance": summaries.importance_plot,
-    "survival": rates.survival_plot,
 }
+# These show the rows that are given, or else what the model holds of its training rows.
+FOR_PRINT: Plots = {"panels": panel_tree.panels_plot, "survival": survival.survival_plot}
 CURVES: Plots = {
     "roc": curves.roc_plot,
     "lift": curves.lift_plot,
@@ -52,7 +55,7 @@ OVER_TWO_INPUTS: Plots = {
     "contour": maps.contour_plot,
     "leaves": maps.leaves_plot,
 }
-KINDS = OF_THE_FIT | OF_PREDICTIONS | OVER_TWO_INPUTS
+KINDS = OF_THE_FIT | FOR_PRINT | OF_PREDICTIONS | OVER_TWO_INPUTS
 OF_FINDINGS: Plots = {
     "groups": findings.groups_plot,
     "drift": findings.drift_plot,
@@ -72,7 +75,7 @@ def plot(result: Result, kind: str, sample: Sample | None = None, **options: Any
         return with_literal_text(KINDS[kind](result, **options))
     if kind in OVER_TWO_INPUTS and sample is None:
         raise SplitwoodError(f"The {kind} plot needs rows. Give X and y.")
-    shown = sample if kind in OVER_TWO_INPUTS else rows_to_show(result, sample)
+    shown = rows_to_show(result, sample) if kind in OF_PREDICTIONS else sample
     return with_literal_text(KINDS[kind](result, shown, **options))
 
 
@@ -88,8 +91,8 @@ def plot_findings(found: Findings, kind: str) -> Figure:
 
 
 def available(result: Result, sample: Sample | None = None) -> list[str]:
-    """The kinds that can be drawn, but for those over two inputs."""
-    kinds = list(OF_THE_FIT)
+    """The kinds that can be drawn, but for the panels and those over two inputs."""
+    kinds = [*OF_THE_FIT, "survival"]
     if has_rows(result, sample):
         kinds += result.target.plots
         if CURVES.keys() & kinds and not curves.rankable(rows_to_show(result, sample).outcomes):
@@ -111,7 +114,7 @@ def _unmet_need(result: Result, kind: str) -> str | None:
         return "a tree, but this model is made of rules. Print them instead"
     if kind == "card" and not result.predictor.card:
         return "a sum of trees"
-    if kind == "leaves" and not result.predictor.single_tree:
+    if kind in ("leaves", "panels") and not result.predictor.single_tree:
         return "a single tree"
     if kind == "sequence" and not result.pruning.sequence:
         return "a tree that was chosen from a sequence of subtrees"

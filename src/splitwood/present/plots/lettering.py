@@ -40,7 +40,7 @@ def wrapped(text: str, width: float, size: float, overhang: float = 0) -> list[s
     """Lines of `width` points. A word is broken only if it passes that by more than `overhang`."""
     lines = [""]
     # A comparison or an "or" stays with what follows it.
-    for word in re.findall(r"(?:(?:[<>!]?=|[<>]|or(?: \d+)?|(?:not )?in) )?\S+ *", text):
+    for word in re.findall(r"(?:(?:[<>!]?=|[<>≤≥]|or(?: \d+)?|(?:not )?in) )?\S+ *", text):
         if lines[-1] and width_of(lines[-1] + word.rstrip(), size) > width:
             lines.append("")
         for character in word:

@@ -82,13 +82,18 @@ def _colour_bar(figure: Figure, colours: ScalarMappable, label: str, in_percent:
 def scatter_plot(result: Result, sample: Sample, *, inputs: Inputs = None) -> Figure:
     target = result.schema.target
     outcomes = target.outcomes(sample, result.predictor.score(sample.table, sample.rows)[0])
-    title, plane = f"Actual {short(target.name)}", plane_of(result, sample, inputs)
+    title, plane = (
+        f"Actual {result.schema.short_title(target.name, 28)}",
+        plane_of(result, sample, inputs),
+    )
     if outcomes.choice is None:
         points = Points(*plane, sample, title)
         actual = target.checks.amount(outcomes)[points.kept]
         dots = points.axes.scatter(points.x, points.y, points.areas, actual, lw=0)
         dots.set_cmap("viridis")
-        _colour_bar(points.figure, dots, short(target.name), in_percent=False)
+        _colour_bar(
+            points.figure, dots, result.schema.short_title(target.name, 28), in_percent=False
+        )
         return points.figure
     points = Points(*plane, sample, f"{title}, with misclassified rows")
     entries = points.draw_groups(outcomes.y, [*map(short, target.labels), UNSEEN_CLASSES])
@@ -128,7 +133,7 @@ def contour_plot(
     lead, unit = (
         ("Probability of each class of", "Probability") if k else ("Predicted", "Prediction")
     )
-    title = f"{lead} {short(target.name)}"
+    title = f"{lead} {result.schema.short_title(target.name, 28)}"
     n_rows = -(-len(panels) // 3)
     n_columns = -(-len(panels) // n_rows)
     figure = titled_figure(title, " ".join(notes), 360 + 120 * n_columns, 170 + 150 * n_rows)

@@ -29,15 +29,13 @@ class Direction:
     input: int
     column: Column
     values: np.ndarray
+    name: str  # As an axis gives it.
 
     @staticmethod
     def of(sample: Sample, j: int) -> "Direction":
         values = cells_at(sample.table.columns[j], sample.rows).astype(float)
-        return Direction(j, sample.schema.columns[j], np.where(np.isinf(values), np.nan, values))
-
-    @property
-    def name(self) -> str:
-        return short(self.column.name, 40)
+        column, values = sample.schema.columns[j], np.where(np.isinf(values), np.nan, values)
+        return Direction(j, column, values, sample.schema.short_title(column.name, 40))
 
     @cached_property
     def is_stepped(self) -> bool:

@@ -9,7 +9,6 @@ from splitwood.present.plots.colours import BLUE, INK
 from splitwood.present.plots.shown import Shown, point_areas, points_to_draw
 from splitwood.results.result import Result
 from splitwood.wording import figure as number
-from splitwood.wording import short
 
 
 def predicted_plot(result: Result, shown: Shown) -> Figure:
@@ -35,7 +34,7 @@ def _against_predicted(
         shown.evaluation.statistics if shown.evaluation else result.target.statistics(outcomes)
     )
     kept, note = points_to_draw(len(y))
-    title = f"{subject} against predicted {short(result.schema.target.name)}"
+    title = f"{subject} against predicted {result.schema.short_title(result.target.name, 28)}"
     subtitle = f"{shown.caption}{note} Root mean squared error {number(statistics['rmse'])}."
     figure, axes = chart(title, subtitle, "Predicted", label)
     areas = point_areas(outcomes.weight[kept])

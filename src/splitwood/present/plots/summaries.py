@@ -11,9 +11,8 @@ from splitwood.present.plots.canvas import TEXT_SIZE, chart, legend, plain_numbe
 from splitwood.present.plots.colours import BLUE, INK, MUTED, ORANGE
 from splitwood.present.text import STATISTICS, size_text
 from splitwood.results.result import Result
-from splitwood.wording import short
 
-MOST_INPUTS = 25
+MOST_INPUTS, LONGEST_NAME = 25, 28
 LONGEST_LINEAR_AXIS = 40
 MEASURES = STATISTICS | {
     "blend": "Blended error",
@@ -70,7 +69,9 @@ def importance_plot(result: Result) -> Figure:
     figure, axes = chart("Importance of inputs", subtitle, "Relative importance", "", height=height)
     bars = axes.barh(range(len(names)), values, 0.68, color=BLUE)
     axes.bar_label(bars, fmt="%.2f", padding=3, size=TEXT_SIZE - 1, color=MUTED)
-    axes.set_yticks(range(len(names)), map(short, names))
+    axes.set_yticks(
+        range(len(names)), [result.schema.short_title(name, LONGEST_NAME) for name in names]
+    )
     axes.set(xlim=(0, 1.09), ylim=(len(names) - 0.4, -0.6))
     axes.grid(False, axis="y")
     axes.tick_params(axis="y", length=0)

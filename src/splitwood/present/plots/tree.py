@@ -17,6 +17,7 @@ from splitwood.present.plots.colours import BLUE, FAINT, GRID, INK, MUTED, class
 from splitwood.present.plots.lettering import width_of
 from splitwood.present.plots.tree_cards import PADDING, SIZE, Card, cards_of
 from splitwood.present.plots.tree_layout import centres, deepest_that_fits
+from splitwood.present.significance import tests_note
 from splitwood.present.tree_text import gaps_note, routing_notes
 from splitwood.results.result import Result
 from splitwood.trees.tree import Tree
@@ -30,7 +31,7 @@ NARROWEST, MOST_KEYS = 380, 36
 def tree_plot(result: Result, *, max_depth: int | None = None, trial: int | None = None) -> Figure:
     member, name = _member(result, trial)
     tree = member.tree
-    splitting = _splits_to_draw(tree, max_depth)
+    splitting = splits_to_draw(tree, max_depth)
     top, nodes = tree.pruned(splitting), np.flatnonzero(tree.kept_by(splitting))
     cards = cards_of(member, top, nodes)
     rooms = np.array([card.room for card in cards])
@@ -38,11 +39,13 @@ def tree_plot(result: Result, *, max_depth: int | None = None, trial: int | None
     span = (x + rooms / 2).max()
     width = max(span + 2 * MARGIN, NARROWEST)
     x += (width - span) / 2
-    keys = _key_places(result.schema.target.labels, width)
-    heights = np.array([LINE * (2 + len(card.details)) + BAR + 2 * PADDING + 2 for card in cards])
+    keys = key_places(result.schema.target.labels, width)
+    heights = np.array(
+        [LINE * (2 + len(card.details + card.split)) + BAR + 2 * PADDING + 2 for card in cards]
+    )
     y = _card_tops(top, cards, heights) + (keys[-1][1] + LINE if keys else 0) + MARGIN
     height = (y + heights).max() + MARGIN
-    title = f"{name} for {short(result.schema.target.name, 40)}"
+    title = f"{name} for {result.schema.short_title(result.target.name)}"
     figure = titled_figure(title, _caption(member, top, max_depth), width, height)
     figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, height / POINTS / figure.get_figheight()))
@@ -70,7 +73,7 @@ def _member(result: Result, trial: int | None) -> tuple[Result, str]:
     return members[trial - 1], name
 
 
-def _splits_to_draw(tree: Tree, max_depth: int | None) -> np.ndarray:
+def splits_to_draw(tree: Tree, max_depth: int | None) -> np.ndarray:
     if max_depth is None:
         return shown_splits(tree) & (tree.n_children <= MOST_ENDS)
     deepest = min(_whole("max_depth", max_depth, 0), DEEPEST)
@@ -88,11 +91,15 @@ def _caption(result: Result, top: Tree, max_depth: int | None) -> str:
     notes += [
         leaf_key(result),
         "Other nodes give what was observed.",
+        *tests_note(result),
         tree.target.words.bars_key(top),
     ]
+    return " ".join(filter(None, notes + drawn_notes(top) + gaps_note(top, result.schema)))
+
+
+def drawn_notes(top: Tree) -> list[str]:
     spoken = (note for note in routing_notes(top) if not note.startswith("A level"))
-    notes += (note.replace(" (see the splits table)", "") for note in spoken)
-    return " ".join(filter(None, notes + gaps_note(top, result.schema)))
+    return [note.replace(" (see the splits table)", "") for note in spoken]
 
 
 def _card_tops(top: Tree, cards: list[Card], heights: np.ndarray) -> np.ndarray:
@@ -103,10 +110,12 @@ def _card_tops(top: Tree, cards: list[Card], heights: np.ndarray) -> np.ndarray:
     return (steps.cumsum() - steps[0])[top.depth]
 
 
-def _key_places(labels: list[str], width: float) -> list[tuple[float, float, str]]:
+def key_places(
+    labels: list[str], width: float, size: float = SIZE
+) -> list[tuple[float, float, str]]:
     places, x, y = [], float(MARGIN), LINE / 2 + 2
     for label in map(short, labels if len(labels) <= MOST_KEYS else ()):
-        room = width_of(label, SIZE) + 24
+        room = width_of(label, size) + 24
         if x + room > width:
             x, y = MARGIN, y + LINE + 2
         places.append((x, y, label))
@@ -151,6 +160,7 @@ def _draw_card(axes: Axes, card: Card, box: Rectangle, is_leaf: bool, is_end: bo
     x = left + width / 2
     _write(axes, x, y + PADDING - 1, [card.prediction], weight="bold", size=SIZE + 1)
     _write(axes, x, y + PADDING + LINE + BAR + 4, card.details)
+    _write(axes, x, y + height - LINE * (1 + len(card.split)) - 3, card.split, style="italic")
     _write(axes, x, y + height - LINE - 3, [card.footer], color=MUTED, size=SIZE - 1)
 
 

@@ -9,7 +9,7 @@ from splitwood.present.brief import brief_split
 from splitwood.present.grid import Grid
 from splitwood.results.result import Result
 from splitwood.targets import Classes
-from splitwood.wording import quoted
+from splitwood.wording import printable, quoted
 
 MOST_LEVELS_SHOWN = 8
 KINDS = {
@@ -24,23 +24,28 @@ KINDS = {
 def columns_grid(result: Result) -> Grid:
     table = importance_table(result)
     importance = dict(zip(table["input"], table["importance"], strict=True))
+    labels = result.schema.labels
     body = [
         [
             quoted(column.name),
+            *([printable(labels.get(column.name, ""))] if labels else []),
             KINDS[column.kind],
             _values(column),
             f"{importance[column.name]:.3f}" if column.name in importance else "not used",
         ]
         for column in sorted(result.schema.columns, key=lambda c: -importance.get(c.name, -1))
     ]
-    return Grid(["Column", "Read as", "Values", "Importance"], body, 3)
+    header = ["Column", *(["Label"] if labels else []), "Read as", "Values", "Importance"]
+    return Grid(header, body, len(header) - 1)
 
 
 def stability_grid(result: Result) -> Grid | None:
     if not (stability := result.stability) or not stability.inputs:
         return None
     by_folds = sorted(stability.inputs.items(), key=lambda entry: -entry[1])
-    inputs = [[f"Uses {quoted(name)}", f"{n} of {stability.n_folds}"] for name, n in by_folds]
+    inputs = [
+        [f"Uses {result.schema.title(name)}", f"{n} of {stability.n_folds}"] for name, n in by_folds
+    ]
     tree, splits = result.tree, []
     for node in np.flatnonzero(np.isin(tree.ids, list(stability.splits)) & ~tree.is_leaf):
         branch = brief_split(tree.splits, tree.first_split[node], result.schema, MOST_LEVELS_SHOWN)
@@ -66,7 +71,10 @@ def payoffs_grid(result: Result) -> Grid | None:
         str(target.decision_type),
         any(a.cost or a.cost_column for a in target.actions),
     )
-    header = [f"{kind.capitalize()} if {quoted(target.name)} is {quoted(c)}" for c in target.labels]
+    header = [
+        f"{kind.capitalize()} if {result.schema.title(target.name)} is {quoted(c)}"
+        for c in target.labels
+    ]
     body = [
         [quoted(action.name), *(f"{amount:,g}" for amount in action.amounts)]
         + [quoted(action.cost_column or f"{action.cost:g}")] * has_costs

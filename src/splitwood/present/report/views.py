@@ -13,6 +13,7 @@ from splitwood.present.brief import brief_clauses, brief_condition, brief_split
 from splitwood.present.findings import mark_note
 from splitwood.present.plots.colours import class_colours
 from splitwood.present.report.segments import RowSet, row_sets
+from splitwood.present.significance import split_tests, tests_note
 from splitwood.present.tree_text import fuzzy_band, gaps_note, routing_notes
 from splitwood.results.result import Result
 from splitwood.targets.base import is_smoothed
@@ -70,7 +71,9 @@ def view_of(segments: Segments, sets: list[RowSet], most: int = MOST_LEVELS) -> 
         "hasLift": segments.checks.has_lift,
         "isOrdered": target.is_ordered,
         "colours": class_colours(len(target.classes)) if len(target.classes) > 2 else [],
-        "inputs": {j: quoted(result.schema.columns[j].name) for j in result.predictor.inputs},
+        "inputs": {
+            j: result.schema.title(result.schema.columns[j].name) for j in result.predictor.inputs
+        },
     }
     if ruleset := result.predictor.ruleset:
         view |= _rules(result, ruleset, entries[1:], most)
@@ -128,6 +131,9 @@ def _rules(result: Result, ruleset: Ruleset, entries: list[View], most: int) -> 
 def _nodes(result: Result, entries: list[View], risk: np.ndarray, most: int) -> View:
     tree, checks = result.tree, result.target.checks
     notes, headings = routing_notes(tree) + gaps_note(tree, result.schema), ["Prediction"]
+    notes += tests_note(result)
+    for node, test in split_tests(result).items():
+        entries[node]["test"] = str(test)
     if is_smoothed(tree):
         notes.append(
             f"A leaf's score is its {checks.rate_name}, drawn towards that of the node above as "
