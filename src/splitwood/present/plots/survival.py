@@ -1,6 +1,6 @@
 """Kaplan-Meier curves, with their bands and the numbers at risk."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -45,7 +45,7 @@ class Lives(NamedTuple):
         tree, target = result.tree, result.target
         curves, units = tree.curves, tree.weight / segments_of(result).effective_rows.clip(TINY)
         if sample:
-            weight, kind = scale_weights(sample.weight, result.weight_kind)  # type: ignore[arg-type]
+            weight, kind = scale_weights(sample.weight, cast(Any, result.weight_kind))
             curves = tree.with_curves(sample.weighted(weight)).curves
             powers = 2 if kind == "relative" else 1, 1
             squares, sums = (tree.weigh(sample.table, weight**power) for power in powers)
