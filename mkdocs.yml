@@ -43,6 +43,7 @@ nav:
   - Defend:
       - review.md
       - report.md
+      - labels.md
       - plots.md
   - Deploy:
       - scoring.md

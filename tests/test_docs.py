@@ -46,6 +46,9 @@ def run_commands(block):
 @pytest.fixture(autouse=True)
 def _in_a_folder_with_no_browser(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", (tmp_path / "mlruns").as_uri())
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     monkeypatch.setattr("splitwood.editor.server.serve", lambda session, *_: session.save())
 
 

@@ -229,8 +229,8 @@ def test_the_survival_plot_has_both_extremes_and_labels_as_observed(n_leaves):
     model = estimator.fit(*table(0, 1500, "survival")).model_
     leaves = model.table("leaves").with_columns(h=pl.col("events") / pl.col("expected_events"))
     figure = model.plot("survival")
-    texts = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
-    shown = [float(re.search(r"hazard ([\d.]+)", text)[1]) for text in texts]
+    key = " ".join(text.get_text() for text in figure.axes[0].texts)
+    shown = [float(hazard) for hazard in re.findall(r"hazard (\d+\.?\d*)", key)]
     assert len(shown) == min(n_leaves, 12) and shown == sorted(shown)
     assert (shown[0], shown[-1]) == pytest.approx((leaves["h"].min(), leaves["h"].max()), rel=0.01)
 

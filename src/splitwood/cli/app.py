@@ -16,6 +16,7 @@ from splitwood.cli.export import export
 from splitwood.cli.fit import fit
 from splitwood.cli.flags import flag_of
 from splitwood.cli.help import Commands
+from splitwood.cli.plot import plot
 from splitwood.cli.run import run_sas
 from splitwood.cli.score import score
 from splitwood.cli.show import show
@@ -29,7 +30,7 @@ MISTAKE, PIPE_CLOSED = 2, 141
 
 @click.group(
     cls=Commands,
-    commands=[fit, show, cv, compare, edit, steer, score, export, evaluate, run_sas],
+    commands=[fit, show, plot, cv, compare, edit, steer, score, export, evaluate, run_sas],
     examples="""
     splitwood fit credit.csv --target Status --out credit.json
     splitwood score credit.json new.csv --out scores.csv

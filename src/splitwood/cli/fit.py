@@ -12,11 +12,13 @@ from splitwood.cli.outputs import (
     TEST_TABLES,
     all_flag,
     check_outputs,
+    labels_flag,
     output_flags,
     print_model,
     write_outputs,
 )
 from splitwood.cli.terminal import progress_bar
+from splitwood.data.labels import labelled
 from splitwood.errors import SplitwoodError, notify
 from splitwood.methods.option import Group
 from splitwood.model import Model, fit_model
@@ -42,6 +44,7 @@ from splitwood.present.tables import TABLES
 @flag(Group.SIZE, "--validation", metavar="FILE", help="Rows on which to choose the tree's size.")
 @click.option("--test", metavar="FILE", help="Rows on which to test the finished model.")
 @partitions.scheduler_flag
+@labels_flag
 @output_flags
 @all_flag
 @json_flag
@@ -67,6 +70,7 @@ def _fit_table(
         problem = read_problem(flags)
         method = problem.method(flags["method"], flags)
         data = problem.dataset(method)
+        data = data.with_schema(labelled(data.schema, flags["labels"], None, problem.source.names))
         rows = (
             read_rows(validation, flags, data.schema, problem.groups)
             if validation
@@ -85,6 +89,8 @@ def _fit_partitions(
         with progress_bar("Reading") as progress:
             each_pass = progress and (lambda done: progress(done / 3))
             method, data = partitions.read_training(flags, each_pass)
+            left_out = [*",".join(flags["drop"]).split(","), flags["weight"], flags["group"]]
+            data = data.with_schema(labelled(data.schema, flags["labels"], None, left_out))
         with progress_bar("Fitting") as progress:
             held_out = None
             if validation:

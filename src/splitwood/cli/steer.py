@@ -7,7 +7,13 @@ import click
 from splitwood.cli.flags import Flags, file_flags, json_flag
 from splitwood.cli.help import Command
 from splitwood.cli.inputs import read_rows
-from splitwood.cli.outputs import check_outputs, output_flags, print_model, write_outputs
+from splitwood.cli.outputs import (
+    check_outputs,
+    labels_flag,
+    output_flags,
+    print_model,
+    write_outputs,
+)
 from splitwood.cli.terminal import print_json
 from splitwood.editor.editor import Editor
 from splitwood.errors import SplitwoodError
@@ -46,13 +52,14 @@ from splitwood.wording import figure, quoted
 @click.option("--subtree", metavar="best|largest|N", help="Choose a subtree, without regrowing.")
 @click.option("--assess", metavar="MEASURE", help="The measure by which to choose it.")
 @click.option("--validation", metavar="FILE", help="The rows on which to choose it.")
+@labels_flag
 @output_flags
 @json_flag
 @file_flags
 def steer(path: str, as_json: bool, **flags: Any) -> None:
     """Make a new model from MODEL: first --prune, then --split, --grow and --subtree."""
     check_outputs(flags, [path, flags["data"], flags["validation"]])
-    model = load(path)
+    model = load(path).with_labels(flags["labels"])
     if flags["prune"]:
         model = model.prune(*flags["prune"])
     if not flags["split"] and (flags["missing"] is not None or flags["keep_subtrees"]):

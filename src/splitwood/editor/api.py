@@ -66,7 +66,7 @@ class Api:
         weighted = ["Rates are weighted to the priors."] * editor.result.target.checks.has_priors
         return {
             "revision": journal.revision,
-            "target": editor.result.target.name,
+            "target": editor.result.schema.title(editor.result.target.name),
             "view": self.views.tree(editor.result),
             "leaves": editor.result.tree.n_leaves,
             "locked": sorted(editor.state.locked),

@@ -21,7 +21,7 @@ from splitwood.targets.totals import effective_rows
 from splitwood.trees.editing import sharpened
 from splitwood.trees.node_rows import NodeRows, RowFinder
 from splitwood.trees.splits import NO_SPLITS, Splits
-from splitwood.wording import figure, quoted
+from splitwood.wording import figure
 
 LEVELS_LISTED = 4
 
@@ -107,7 +107,11 @@ class Views:
             }
         found |= {j: {} for j in self.editor.bench.sample.table.inputs if j not in found}
         return [
-            {"input": j, "name": schema.columns[j].name, "label": quoted(schema.columns[j].name)}
+            {
+                "input": j,
+                "name": schema.columns[j].name,
+                "label": schema.title(schema.columns[j].name),
+            }
             | own
             for j, own in found.items()
         ]

@@ -62,6 +62,7 @@ class _File(Stored, frozen=True):
     profile: Profile | None = None
     last_id: Annotated[int, msgspec.Meta(ge=0, lt=2**30)] = 0
     all_rows: Evaluation | None = None
+    unit: Annotated[float, msgspec.Meta(gt=0)] | None = None
 
 
 _AS_THEY_ARE = (
@@ -76,6 +77,7 @@ _AS_THEY_ARE = (
     "stability",
     "last_id",
     "all_rows",
+    "unit",
 )
 
 

@@ -26,6 +26,7 @@ from splitwood.partitions import checking
 from splitwood.partitions.dataset import Partitions
 from splitwood.partitions.parts import of_frame
 from splitwood.partitions.reading import for_partitions, read_held_out, read_partitions
+from splitwood.present.significance import tested_by
 from splitwood.results.profile import profile_of, with_gaps_marked, with_risk
 from splitwood.results.result import OptionValue, Result
 from splitwood.results.stability import stability
@@ -98,6 +99,8 @@ def fit_model(
         profile,
         seen=seen,
     )
+    if tested_by(result):
+        result = replace(result, unit=data.unit)
     if advised := advice(result):
         result = replace(result, notices=(*result.notices, *advised))
     for notice in result.notices[len(on_reading) :]:

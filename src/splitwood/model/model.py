@@ -14,6 +14,7 @@ from splitwood.atomic import StrPath, write_text
 from splitwood.cluster import is_dask_frame
 from splitwood.columns.frames import as_frame
 from splitwood.data.dataset import Sample, WeightKind, make_sample
+from splitwood.data.labels import Wordings, labelled
 from splitwood.data.outcomes import Partners, name_of, paired, take_partners
 from splitwood.data.schema import Schema
 from splitwood.data.table import encode
@@ -346,6 +347,16 @@ class Model:
         y = self._paired(X, y, take_partners(rows))
         editor = self.editor(X, y, sample_weight, hold_out=True, **rows)
         return edit(editor, (X, y), (rows.get("X_val"), rows.get("y_val")), out, port, browser)
+
+    def with_labels(
+        self, labels: Wordings | StrPath | None = None, reasons: Wordings | None = None
+    ) -> "Model":
+        """The model with labels for its columns, and your own wording for its reasons, by name.
+
+        `labels` may be a file: a table of `name`, `label` and perhaps `reason`, or an SPSS, Stata
+        or SAS file. They add to those that the model has, and an empty text removes one.
+        """
+        return Model(replace(self.result, schema=labelled(self.schema, labels, reasons)))
 
     def describe(self, *, all: bool = False) -> str:
         """The tree, its fit statistics, the misclassification table and importance, as text.

@@ -207,7 +207,10 @@ def _floors(table: Columns) -> dict[float, str]:
 
 
 def drift_section(found: Findings) -> Section:
-    layout: Layout = {"input": ("Input", quoted), "psi": ("PSI", "{:.3f}".format)}
+    layout: Layout = {
+        "input": ("Input", found.result.schema.title),
+        "psi": ("PSI", "{:.3f}".format),
+    }
     link = "drift_by_group" if _judged_shifts(found) else "verdict"
     layout["shift"] = "Shift", lambda level: _raised(level, level, link)
     for name in ("training_missing", "missing", "unseen", "below_range", "above_range"):
@@ -244,7 +247,7 @@ def drift_by_group_section(found: Findings) -> Section:
     note = "The PSI of each group against all the training rows, with the most shifted first."
     if len(names) < len(found.shifts):
         note += " The other inputs have not clearly shifted."
-    grid = Grid([quoted(found.by), *map(quoted, names)], body)
+    grid = Grid([quoted(found.by), *map(found.result.schema.title, names)], body)
     return Section("drift_by_group", f"Drift by {quoted(found.by)}", grid, note)
 
 
@@ -260,7 +263,7 @@ def groups_section(found: Findings) -> Section:
         "differing": (f"{found.segments.nouns.capitalize()} off", _n_marked),
         "differing_tenths": ("Tenths off", _n_marked),
         **{n: (INITIALS.get(n) or _words(n), figure) for n in checks.main_statistics},
-        "most_shifted": ("Most shifted input", quoted),
+        "most_shifted": ("Most shifted input", found.result.schema.title),
         "its_psi": ("PSI", "{:.3f}".format),
         "its_shift": ("Shift", lambda level: _raised(level, level, "drift_by_group")),
     }
@@ -298,7 +301,11 @@ def findings_text(found: Findings, heading: str = "") -> str:
     """With a `heading`, to follow the printed model, which has the confusion table."""
     target = found.result.target
     size = rows(found.rows) + " without a target" * (not found.statistics)
-    parts = [f"{heading} {size}" if heading else f"{target_line(target)}\nEvaluated on {size}"]
+    parts = [
+        f"{heading} {size}"
+        if heading
+        else f"{target_line(target, found.result.schema)}\nEvaluated on {size}"
+    ]
     parts.append("\n".join(f"{verdict_title(v)}: {v.text}" for v in found.verdicts.values()))
     for section in sections(found):
         table = columns(section.grid.header, section.grid.rows)

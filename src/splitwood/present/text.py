@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from splitwood.assess.tables import UNSEEN_CLASSES, importance_table
+from splitwood.data.schema import Schema
 from splitwood.errors import counted
 from splitwood.present.brief import brief_split
 from splitwood.present.card import size_of_card
-from splitwood.present.tree_text import predictor_text
+from splitwood.present.tree_text import labels_key, predictor_text
 from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation
 from splitwood.targets import Target
@@ -79,22 +80,25 @@ def describe(result: Result, is_whole: bool = False) -> str:
         confusion_text(result.evaluations[-1:], result.schema.target.labels),
         _importance_text(result),
         _stability_text(result),
+        labels_key(result),
     ]
     return "\n\n".join(filter(None, sections))
 
 
-def target_line(target: Target) -> str:
-    return f"Target: {quoted(target.name)} ({target.words.description})"
+def target_line(target: Target, schema: Schema | None = None) -> str:
+    name = schema.title(target.name) if schema else quoted(target.name)
+    return f"Target: {name} ({target.words.description})"
 
 
 def heading(result: Result) -> list[str]:
     target = result.schema.target
-    lines = [target_line(target)]
+    lines = [target_line(target, result.schema)]
     if result.weight_kind:
         meaning = "copies of the row" if result.weight_kind == "counts" else "scaled to mean 1"
         lines.append(f"Weights: {result.weight_kind} ({meaning})")
     if isinstance(rules := result.options.get("monotone"), dict):
-        lines.append(f"Monotone: {', '.join(f'{w} with {quoted(n)}' for n, w in rules.items())}")
+        ways = (f"{way} with {result.schema.title(name)}" for name, way in rules.items())
+        lines.append(f"Monotone: {', '.join(ways)}")
     name = METHOD_NAMES.get(result.method, "Tree")
     lines += target.words.terms()
     if tree := result.predictor.single_tree:
@@ -182,7 +186,8 @@ def confusion_text(evaluations: Sequence[Evaluation], labels: Sequence[str]) -> 
 def _importance_text(result: Result) -> str:
     table = importance_table(result)
     entries = zip(table["input"], table["importance"], table["splits"], strict=True)
-    body = [[quoted(name), f"{importance:.3f}", f"{n:,}"] for name, importance, n in entries]
+    title = result.schema.title
+    body = [[title(name), f"{importance:.3f}", f"{n:,}"] for name, importance, n in entries]
     header = [
         "Input",
         "Importance",

@@ -40,6 +40,7 @@ class Result:
     last_id: int = 0  # After edits, the highest number that any node has had.
     # Of the training and held-out rows together, if an editor parted them. It is never shown.
     all_rows: Evaluation | None = None
+    unit: float | None = None  # The weight of one effective row, if splits are tested by p-value.
 
     @property
     def target(self) -> Target:

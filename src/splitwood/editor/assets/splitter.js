@@ -80,7 +80,7 @@ class Splitter {
     const titles = [found.length > MOST_CANDIDATES ? search : element("span", "", "Input"), ...["Worth", "", "Its best split"].map((title) => element("span", "", title))];
     const box = fill(byId("candidates"), [element("div", "header", ...titles)]);
     search.oninput = () => {
-      const matches = found.filter(({ name }) => name.toLowerCase().includes(search.value.toLowerCase()));
+      const matches = found.filter(({ name, label }) => `${name} ${label}`.toLowerCase().includes(search.value.toLowerCase()));
       while (box.children.length > 1) box.lastChild.remove();
       box.append(...matches.filter((candidate, i) => i < MOST_CANDIDATES || candidate === chosen).map(row));
     };
@@ -130,7 +130,7 @@ class Splitter {
     });
     const gaps = input.hasGaps ? `Missing values (${input.gaps?.[0].rows}) go ` : "Missing values (none here) go ";
     const last = element("div", "line", element("label", "", gaps, this.placer), input.best ? reset : "");
-    const without = element("p", "muted", `${input.name} has no values here, or too many levels to arrange by hand.`);
+    const without = element("p", "muted", `${this.label} has no values here, or too many levels to arrange by hand.`);
     fill(byId("shaper"), this.shaper ? [...this.shaper.parts, last] : [without]).disabled = Boolean(this.lockedAt);
     byId("shaper").inert = Boolean(this.lockedAt);
     if (from && from === input.current) this.own.standing = JSON.stringify(this.step);

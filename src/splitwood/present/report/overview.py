@@ -28,7 +28,7 @@ def overview(
     if checked and is_drift_only:
         terms.append(f"New rows: {count(checked.rows)} without a target, so they show only drift")
     return {
-        "target": quoted(target.name),
+        "target": result.schema.title(target.name),
         "task": f"the chance that it is {event}" if event else target.words.subject,
         "facts": [size, *terms],
         "headline": headline(result, validated, intervals),

@@ -6,6 +6,7 @@ import numpy as np
 
 from splitwood.errors import require
 from splitwood.targets._passes import kaplan_meier
+from splitwood.targets.survival.bands import Risk, risk_of
 from splitwood.targets.survival.concordance import order_of_time
 from splitwood.targets.views import Nodes
 from splitwood.tolerances import NEAR, TINY
@@ -22,6 +23,7 @@ class Curves(NamedTuple):
 
     starts: np.ndarray  # By node, with the end of the last.
     steps: np.ndarray
+    risk: Risk | None = None  # Older files lack it.
 
     @staticmethod
     def of(
@@ -38,7 +40,8 @@ class Curves(NamedTuple):
         band = np.where(n_events > BANDS, (1 - steps[start + sizes - 1, 1]) / BANDS, 0)
         sizes = kaplan_meier(tree.parent, *rows, total, band.clip(TINY), start, steps)
         is_used = np.arange(len(steps)) < (start + sizes).repeat(room)
-        return Curves(np.append(0, sizes.cumsum()), steps[is_used])
+        starts, steps = np.append(0, sizes.cumsum()), steps[is_used]
+        return Curves(starts, steps, risk_of(tree, *rows, np.split(steps[:, 0], starts[1:-1])))
 
     @staticmethod
     def restored(curves: list[list[Step]]) -> "Curves":
@@ -58,7 +61,9 @@ class Curves(NamedTuple):
 
     def only(self, is_kept: np.ndarray) -> "Curves":
         sizes = np.diff(self.starts)
-        return Curves(np.append(0, sizes[is_kept].cumsum()), self.steps[is_kept.repeat(sizes)])
+        of_steps = is_kept.repeat(sizes)
+        risk = self.risk and self.risk.only(is_kept, of_steps)
+        return Curves(np.append(0, sizes[is_kept].cumsum()), self.steps[of_steps], risk)
 
     def at(self, times: np.ndarray) -> np.ndarray:
         """By node and time. Beyond its follow-up, a curve keeps its last value."""

@@ -7,13 +7,12 @@ import numpy as np
 
 from splitwood.targets.count.deviance import EVENTS, EXPOSURE
 from splitwood.targets.count.words import CountWords, events_text
+from splitwood.targets.survival.bands import SECONDS, unit_of
 from splitwood.targets.views import Nodes
 from splitwood.wording import figure, quoted
 
 if TYPE_CHECKING:
     from splitwood.targets.survival.target import Survival
-
-SECONDS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def _median(tree: Nodes, node: int) -> float:
@@ -46,7 +45,7 @@ class SurvivalWords(CountWords):
     def _time_text(self, time: float) -> str:
         if not self.target.is_duration:
             return figure(time)
-        unit = next((unit for unit, size in SECONDS.items() if time >= 2 * size), "seconds")
+        unit = unit_of(time)
         return f"{figure(time / SECONDS[unit])} {unit}"
 
     def node_facts(self, tree: Nodes, node: int) -> list[str]:

@@ -52,6 +52,7 @@ function detailsOf(node, view) {
   const parts = [title, ...predictionPart(node, view), ...rulePart(node), ...rowsPart(node, view)];
   if (node.leaf) return parts;
   parts.push(...splitsPart("Split", "Worth", node.split));
+  if (node.test) parts.push(element("p", "", node.test));
   if (node.fuzzy) parts.push(element("p", "", `Fuzzy from ${node.fuzzy}.`));
   return [...parts, ...splitsPart("Competitors", "Worth", node.competitors), ...splitsPart("Surrogates", "Agreement", node.surrogates)];
 }

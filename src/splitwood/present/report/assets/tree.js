@@ -162,6 +162,7 @@ class TreeView {
     const verdict = element("span", "verdict", node.leaf ? `→ ${node.prediction}` : "");
     const card = element("div", "node", element("div", "lead", element("b", "", node.branch), verdict));
     node.sets.forEach((set, s) => card.append(this.figures(node, set, s)));
+    if (node.test) card.append(element("div", "set gist", node.test));
     card.style.width = `${CARD.width}px`;
     if (node.leaf) card.style.background = leafColour(node, this.view, this.risks);
     else card.append(setAttributes(element("span", "fold"), { "aria-hidden": true }));
