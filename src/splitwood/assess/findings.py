@@ -9,9 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from splitwood.assess.challenger import Contest, Paired
 from splitwood.assess.changes import CHANCE, Change, margin_towards
 from splitwood.assess.drift import LEAVES, RISK, Drift
 from splitwood.assess.gains import N_BANDS, Tenths, cutoffs_table, gains_table
+from splitwood.assess.grades import tested_grades_table
 from splitwood.assess.periods import times_of
 from splitwood.assess.segments import Segments, error_unit, segments_of
 from splitwood.assess.summary import Size, Summaries, Summary
@@ -33,6 +35,8 @@ LONGEST_RUN = 12  # Of the latest periods, which are also judged together.
 
 class Findings:
     """Without a target, the statistics are empty and the tables say only where the rows went."""
+
+    contest: Contest | None = None
 
     def __init__(
         self, result: Result, summaries: Summaries, weight_kind: str | None = None, by: str = ""
@@ -172,7 +176,9 @@ class Findings:
             if known.role == "training" and self.summary.n_seen_tested:
                 return known
             is_used = known.role == "training" or (known.chose_size and known.role != "cv")
-            errors = [known.statistics.get(name) for name in self.result.target.error_names]
+            errors = [
+                known.statistics.get(name) for name in (*self.result.target.error_names, "log_loss")
+            ]
             if is_used and any(errors) and self.result.predictor.inputs and self.equals(known):
                 return known
         return None
@@ -273,6 +279,24 @@ class Findings:
         )
         margin, unit = np.append(of_all[0], of_each[1:]), error_unit(self.result, tenths.score)
         return Change(np.abs(tenths.rate - tenths.score) / unit, margin / unit)
+
+    @cached_property
+    def grades(self) -> Columns:
+        if not self._tested or (found := self._tested.grades) is None:
+            return {}
+        sums, checks = found[:, :-1], self._as_in_whole(self.result.target.checks)
+        weight = sums.sum(axis=1) if checks.has_event else sums[:, 0]
+        rows = effective_rows(weight, found[:, -1], self._are_counts)
+        return tested_grades_table(self.result, checks, sums * self._scale, rows)
+
+    def against(self, paired: Paired | None) -> Self:
+        """With the findings of comparing the model with the one in use."""
+        if not paired:
+            raise SplitwoodError(
+                "Comparing two models needs rows with a target that are new to both."
+            )
+        self.contest = Contest(paired, self._are_counts)
+        return self
 
     @cached_property
     def ranked(self) -> Ranked | None:
@@ -401,6 +425,9 @@ TABLES = {
     "leaves": segments_table,
     "gains": tenths_table,
     "cutoffs": lambda f: cutoffs_table(f.ranked, f.result.target.checks) if f.ranked else {},
+    "grades": lambda f: f.grades,
+    "against": lambda f: f.contest.differences if f.contest else {},
+    "swaps": lambda f: f.contest.swaps if f.contest else {},
     "drift": drift_table,
     "groups": groups_table,
 }

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from splitwood.assess.drift import InputCounts
+from splitwood.assess.grades import training_grades
 from splitwood.assess.segments import Segments, segments_of
 from splitwood.columns.frames import Frame, as_frame, as_series
 from splitwood.columns.series import Series, cells_at, dense
@@ -20,7 +21,9 @@ from splitwood.data.table import Table, Unseen, encode, locate
 from splitwood.errors import SplitwoodError
 from splitwood.results.result import Result
 from splitwood.targets.outcomes import Outcomes
+from splitwood.targets.policy import grades_of
 from splitwood.targets.totals import Ranking, Totals
+from splitwood.trees.score_bands import sums_by_score
 
 MOST_GROUPS = 240
 
@@ -120,6 +123,7 @@ class Tested(_Additive):
     squared_weight: np.ndarray  # By segment.
     bands: Ranking  # With the sums of `Band`.
     plotted: Plotted | None
+    grades: np.ndarray | None = None  # By grade: its sums, and then its squared weight.
 
 
 @dataclass(frozen=True)
@@ -193,7 +197,17 @@ def _tested(
         segments.weigh(sample.table, sample.weight**2),
         target.checks.ranking(outcomes, with_squares=True),
         Plotted(plotted.thinned()) if plotted else None,
+        _by_grade(result, outcomes),
     )
+
+
+def _by_grade(result: Result, outcomes: Outcomes) -> np.ndarray | None:
+    if not ((policy := result.target.policy) and policy.bounds):
+        return None
+    scores = training_grades(result)[0]
+    grade = grades_of(result.target.checks.risk(outcomes.value), policy.bounds)
+    squares = np.bincount(grade, outcomes.weight**2, len(scores))
+    return np.column_stack([sums_by_score(outcomes, policy.bounds, scores), squares])
 
 
 def _groups(series: Series, weight: np.ndarray) -> dict[Group, np.ndarray]:

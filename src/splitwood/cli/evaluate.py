@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from splitwood.assess.challenger import Paired, check_comparable
 from splitwood.assess.summary import Summaries, read_batch, summarise
 from splitwood.cli import partitions
 from splitwood.cli.flags import Flags, file_flags, json_flag, read_options, with_given_markers
@@ -52,6 +53,7 @@ from splitwood.workers import Progress
     help="By default whole numbers are read as the model's own weights were.",
 )
 @click.option("--by", metavar="COLUMN", help="Also check each segment, or each month of a date.")
+@click.option("--against", metavar="MODEL", help="Compare it with this model, the one in use.")
 @partitions.scheduler_flag
 @report_flag
 @tables_flag
@@ -64,17 +66,23 @@ def evaluate(path: str, data: str, as_json: bool, **flags: Any) -> None:
     """
     is_partitioned = partitions.is_partitioned(flags, data)
     files = partitions.files_of(data) if is_partitioned else [data]
-    check_outputs(flags, [path, *files], CHECK_TABLES)
+    check_outputs(flags, [path, flags["against"], *files], CHECK_TABLES)
     result = load(path).result
     result = replace(result, schema=with_given_markers(result.schema, flags))
+    in_use = load(flags["against"]).result if flags["against"] else None
+    if in_use:
+        check_comparable(result, in_use, is_partitioned)
+    pairs: list[Paired | None] = []
     with progress_bar("Evaluating") as progress:
         if is_partitioned:
             parts = partitions.parts_of(data, flags, partial(_read, flags, result.needed), progress)
             with partitions.on_cluster(flags):
                 summaries = summaries_of(result, parts)
         else:
-            summaries = _summarise_file(result, data, flags, progress)
+            summaries = _summarise_file(result, data, flags, progress, in_use, pairs)
     checked = Assessment(result, summaries, flags["weight_kind"], flags["by"] or "")
+    if in_use:
+        checked.against(Paired.join(pairs))
     if not checked.statistics:
         name = flags["target"] or result.target.name
         notify(f"No row has a value for the target {name!r}, so only the drift is measured.")
@@ -93,14 +101,29 @@ def evaluate(path: str, data: str, as_json: bool, **flags: Any) -> None:
 
 
 def _summarise_file(
-    result: Result, data: str, flags: Flags, progress: Progress | None
+    result: Result,
+    data: str,
+    flags: Flags,
+    progress: Progress | None,
+    in_use: Result | None,
+    pairs: list[Paired | None],
 ) -> Summaries:
+    """If there is a model `in_use`, each batch adds to the `pairs`."""
     summaries, unseen, schema = Summaries(), Unseen(), result.schema
     for source, share in open_batches(data, read_options(flags)):
         X, y, weight, by, _ = _read(flags, result.needed, source, schema)
         is_checked = bool(summaries.whole and summaries.whole.tested)
         batch = read_batch(result, X, y, weight, counter=unseen, any_classes=is_checked)
         summaries += summarise(result, batch, by)
+        if in_use:
+            X, y, *_ = _read(
+                flags | {"target": flags["target"] or schema.target.name},
+                in_use.needed,
+                source,
+                in_use.schema,
+            )
+            other = read_batch(in_use, X, y, weight, counter=unseen, any_classes=is_checked)
+            pairs.append(Paired.of([result, in_use], [batch, other]))
         if progress:
             progress(share)
     unseen.report()

@@ -94,7 +94,8 @@ def assessment_content(checked: Assessment) -> dict[str, Any]:
         "confusion": checked.confusion,
         **{
             n: checked.table(n).to_dicts()
-            for n in ("verdicts", "leaves", "gains", "cutoffs", "drift", "groups")
+            for n in CHECK_TABLES
+            if n not in ("statistics", "confusion")
         },
         "notices": checked.notices,
     }
@@ -122,6 +123,8 @@ def print_model(
             "evaluations": result.evaluations,
             "importance": model.table("importance").to_dicts(),
             "leaves": model.table("leaves").to_dicts(),
+            "policy": result.target.policy,
+            "grades": model.table("grades").to_dicts(),
             "notices": result.notices,
         }
         | ({"test": assessment_content(checked)} if checked else {})

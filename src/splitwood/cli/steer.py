@@ -15,20 +15,23 @@ from splitwood.cli.outputs import (
     write_outputs,
 )
 from splitwood.cli.terminal import print_json
+from splitwood.columns.series import parse
 from splitwood.editor.editor import Editor
 from splitwood.errors import SplitwoodError
 from splitwood.model import Model, load
+from splitwood.present.policy import overrides_by_leaf
 from splitwood.present.text import columns
 from splitwood.wording import figure, quoted
 
 
 @click.command(
-    short_help="Choose another subtree, or prune, split and grow by hand.",
+    short_help="Change a tree by hand, or give it labels, grades and a cut-off.",
     cls=Command,
     examples="""
     splitwood steer credit.json --subtree 4 --out small.json
     splitwood steer small.json --data credit.csv --candidates 3
     splitwood steer small.json --data credit.csv --split 3 Age=30,50 --out hand.json
+    splitwood steer credit.json --grades 3 --cutoff 0.3 --override 1=bad --out policy.json
     """,
 )
 @click.argument("path", metavar="MODEL")
@@ -52,12 +55,22 @@ from splitwood.wording import figure, quoted
 @click.option("--subtree", metavar="best|largest|N", help="Choose a subtree, without regrowing.")
 @click.option("--assess", metavar="MEASURE", help="The measure by which to choose it.")
 @click.option("--validation", metavar="FILE", help="The rows on which to choose it.")
+@click.option("--cutoff", metavar="X", help="Predict the event from this score on; or none.")
+@click.option(
+    "--grades", metavar="N|X,X,...", help="Pool scores into N grades, or at these bounds; or none."
+)
+@click.option(
+    "--override",
+    multiple=True,
+    metavar="LEAF=CLASS",
+    help="Set a leaf's class, decision or number; or none.",
+)
 @labels_flag
 @output_flags
 @json_flag
 @file_flags
 def steer(path: str, as_json: bool, **flags: Any) -> None:
-    """Make a new model from MODEL: first --prune, then --split, --grow and --subtree."""
+    """Make a new model from MODEL. The order is --prune, --split, --grow, --subtree, policy."""
     check_outputs(flags, [path, flags["data"], flags["validation"]])
     model = load(path).with_labels(flags["labels"])
     if flags["prune"]:
@@ -76,6 +89,7 @@ def steer(path: str, as_json: bool, **flags: Any) -> None:
         model = editor.model
     if flags["subtree"] or flags["assess"] or flags["validation"]:
         model = _subtree(model, flags)
+    model = _with_policy(model, flags)
     found = None if flags["candidates"] is None else model.candidates(flags["candidates"], *rows)
     write_outputs(model, flags)
     if found is None:
@@ -84,6 +98,27 @@ def steer(path: str, as_json: bool, **flags: Any) -> None:
         print_json(found.to_dicts())
     else:
         click.echo(_candidates_text(found.to_dicts(), flags["candidates"]))
+
+
+def _with_policy(model: Model, flags: Flags) -> Model:
+    def read(text: str) -> Any:
+        return None if text.lower() == "none" else text if parse(text) is None else parse(text)
+
+    given = {} if flags["cutoff"] is None else {"cutoff": read(flags["cutoff"])}
+    if (text := flags["grades"]) is not None:
+        bounds = [read(own) for own in text.split(",") if own]
+        given["grades"] = int(text) if text.isdecimal() else None if bounds == [None] else bounds
+    if flags["override"]:
+        given["overrides"] = overrides_by_leaf(model.result)
+        for entry in flags["override"]:
+            leaf, _, wanted = entry.partition("=")
+            if entry.lower() == "none":
+                given["overrides"] = {}
+            elif leaf.isdecimal() and wanted:
+                given["overrides"][int(leaf)] = wanted
+            else:
+                raise SplitwoodError(f"--override must look like 7=bad, not {entry!r}.")
+    return model.with_policy(**given) if given else model
 
 
 def _split(editor: Editor, node: int, how: str, flags: Flags) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from splitwood.columns.column import show_label
 from splitwood.data.files import write_table
 from splitwood.editor.inputs import Json
+from splitwood.editor.policy import policy_view
 from splitwood.editor.rows import rows_frame
 from splitwood.editor.session import Session
 from splitwood.editor.steps import Count, Message, Split, Step
@@ -109,6 +110,9 @@ class Api:
     def sequence(self, _: Question) -> Json:
         return self.views.sequence()
 
+    def policy(self, _: Question) -> Json:
+        return policy_view(self.editor)
+
     def rows(self, asked: OfNode) -> Json:
         found = self.views.rows(asked.node)
         frame = rows_frame(self.session.originals, found, ROWS_SHOWN)
@@ -147,6 +151,7 @@ QUESTIONS: dict[str, type[Message]] = {
     "input": OfInput,
     "preview": OfSplit,
     "sequence": Question,
+    "policy": Question,
     "rows": OfNode,
     "rows_file": OfNode,
     "file": OfFile,

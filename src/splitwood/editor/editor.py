@@ -9,6 +9,7 @@ from msgspec import structs
 
 from splitwood.assess.advice import advice
 from splitwood.assess.importance import usage
+from splitwood.assess.policy import carried, restored, under_policy, with_policy, without_policy
 from splitwood.data.dataset import Sample
 from splitwood.editor.steering import candidates_frame, method_of, within_rules
 from splitwood.errors import SplitwoodError
@@ -98,7 +99,13 @@ class Editor(Generic[Model]):
     @property
     def model(self) -> Model:
         """The tree as it stands, with its training and validation figures."""
-        result, rows, outcomes = self.result, self.bench.sample, self._outcomes(self.result.tree)
+        finished = under_policy(
+            self.result.target.policy, self._finished(without_policy(self.result))
+        )
+        return self._as_model(self._finished(finished) if finished.before_policy else finished)
+
+    def _finished(self, result: Result) -> Result:
+        rows, outcomes = self.bench.sample, self._outcomes(result.tree)
         tree, kept = result.tree, [e for e in result.evaluations if e.role not in outcomes]
         inputs = (result.grown.tree if result.grown else tree).inputs
         size = result.profile.rows if result.profile else float(rows.weight.sum())
@@ -106,16 +113,15 @@ class Editor(Generic[Model]):
         if FITTED_ON_HELD_OUT in result.notices:
             outcomes.pop("validation", None)
         training, *validation = _evaluated(outcomes)
-        finished = replace(
+        return replace(
             result,
             evaluations=(training, *kept, *validation),
             outcomes=result.outcomes | {role: own.thinned() for role, own in outcomes.items()},
             usage=usage(tree, rows) if method_of(result).reports_usage else {},
             profile=profile,
             seen=self.source.given.seen,
-            all_rows=self._of_all_rows(),
+            all_rows=self._of_all_rows(tree),
         )
-        return self._as_model(finished)
 
     def candidates(self, node: int) -> "pl.DataFrame":
         """Each input's best split of a node, the worthiest first."""
@@ -159,6 +165,11 @@ class Editor(Generic[Model]):
             raise SplitwoodError(f"The smallest subtree on offer has {sizes[0]:,} leaves.")
         (chosen,) = by_size.splitting([sizes[sizes <= leaves][-1]])
         return self._go(self._with(largest.pruned(chosen), Grown(largest)))
+
+    def policy(self, *, cutoff: Any = None, grades: Any = None, overrides: Any = None) -> Self:
+        """Put this policy in place of any other, as `Model.with_policy` reads it."""
+        result = with_policy(self.result, cutoff, grades, overrides)
+        return self._go(State(result, self.state.locked))
 
     def lock(self, node: int) -> Self:
         """Keep the node and all below it as they are: no edit may split, grow or prune them."""
@@ -240,7 +251,7 @@ class Editor(Generic[Model]):
         return tree, by_size, by_size.sizes[holds_locks]
 
     def _outcomes(self, tree: Tree) -> dict[Role, Outcomes]:
-        test = self.result.target.test
+        test = tree.target.test
         found: dict[Role, Outcomes] = {
             "training": test(tree, self.bench.sample, tree.training_sums.sums)
         }
@@ -248,13 +259,13 @@ class Editor(Generic[Model]):
             found["validation"] = test(tree, self.validation)
         return found
 
-    def _of_all_rows(self) -> Evaluation | None:
+    def _of_all_rows(self, tree: Tree) -> Evaluation | None:
         """By these figures `evaluate` knows the table from which the validation rows were drawn."""
         rows, held = self.bench.sample, self.validation
         if not held or held.y is not rows.y:
             return None
         whole = rows.weighted(rows.weight + held.weight)
-        return evaluate(self.result.target.test(self.result.tree, whole), "training")
+        return evaluate(tree.target.test(tree, whole), "training")
 
     def _locks(self, tree: Tree) -> list[int]:
         return [tree.node(node) for node in self.state.locked]
@@ -276,7 +287,11 @@ class Editor(Generic[Model]):
                 raise SplitwoodError(
                     f"That would give the locked node {node} another rule. Unlock it first."
                 )
-        return State(by_hand(self.result, tree, grown, self.last_id), self.state.locked)
+        policy, bare = self.result.target.policy, without_policy(self.result)
+        if policy:
+            tree = replace(restored(tree, policy), target=bare.target)
+            grown = grown and Grown(replace(restored(grown.tree, policy), target=bare.target))
+        return State(carried(policy, by_hand(bare, tree, grown, self.last_id)), self.state.locked)
 
     def _go(self, state: State) -> Self:
         self.position += 1

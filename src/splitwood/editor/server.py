@@ -35,6 +35,7 @@ SCRIPTS = (
     "splitter.js",
     "sizes.js",
     "tree.js",
+    "policy.js",
     "panel.js",
     "page.js",
 )

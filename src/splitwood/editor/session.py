@@ -111,7 +111,7 @@ class Session:
         for name in then:
             if then[name] != now.get(name, then[name]):
                 return f"with {name}={then[name]!r}"
-        if first.target != source.given.target:
+        if replace(first.target, policy=None) != replace(source.given.target, policy=None):
             return "with another target, or other priors or costs"
         if journal.start.rows != source.digest:
             return "on other rows or inputs"

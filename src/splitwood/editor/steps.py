@@ -85,4 +85,18 @@ class Subtree(_Step, frozen=True):
         return f"Choose the subtree of {counted(self.leaves, 'leaf', 'leaves')}"
 
 
-Step = Split | Grow | Prune | Lock | Unlock | Subtree
+class Policy(_Step, frozen=True):
+    cutoff: float | None = None
+    grades: int | list[float] | None = None
+    overrides: dict[int, str] | None = None
+
+    def words(self) -> str:
+        parts = [] if self.cutoff is None else [f"cut-off {self.cutoff:g}"]
+        if grades := self.grades:
+            parts.append(counted(grades if isinstance(grades, int) else len(grades) + 1, "grade"))
+        if self.overrides:
+            parts.append(counted(len(self.overrides), "override"))
+        return f"Policy: {', '.join(parts) or 'none'}"
+
+
+Step = Split | Grow | Prune | Lock | Unlock | Subtree | Policy

@@ -48,10 +48,10 @@ class Binning:
 
     def edges(self, schema: Schema, sketches: Mapping[int, Sketch]) -> dict[int, Edges]:
         """For the inputs that do not stay exact."""
-        found = {j: self._edges(schema.columns[j], sketch) for j, sketch in sketches.items()}
+        found = {j: self.edges_of(schema.columns[j], sketch) for j, sketch in sketches.items()}
         return {j: edges for j, edges in found.items() if edges}
 
-    def _edges(self, column: Column, sketch: Sketch) -> Edges | None:
+    def edges_of(self, column: Column, sketch: Sketch) -> Edges | None:
         low, high = sketch.low, sketch.high
         if column.levels is not None or not len(low):
             return None
@@ -70,7 +70,7 @@ class Binning:
         if self.rounds and (column.kind, column.unit) == ("interval", "number"):
             halves = sketch.reaching((np.arange(self.n_bins) + 0.5) / self.n_bins)
             start, stop = np.minimum(halves[:-1], last), np.maximum(halves[1:], last + 1)
-            cuts = np.sort(_roundest(high[start], low[stop], cuts, low))
+            cuts = np.sort(roundest(high[start], low[stop], cuts, low))
         cuts = cuts[np.unique(np.searchsorted(low, cuts), return_index=True)[1]]
         values = np.append(low[0], cuts)
         if low[0] <= 0 <= high[-1]:
@@ -84,14 +84,14 @@ def _upper_ends(sketch: Sketch, last: np.ndarray) -> Edges:
     return Edges(cuts, np.append(cuts, sketch.high[-1]), numbers, sketch.low[last + 1])
 
 
-def _roundest(low: np.ndarray, high: np.ndarray, cuts: np.ndarray, held: np.ndarray) -> np.ndarray:
+def roundest(low: np.ndarray, high: np.ndarray, cuts: np.ndarray, held: np.ndarray) -> np.ndarray:
     """For each cut, the roundest number above `low` and at most `high`, in steps of 1, 5, 10 and
     so on. A value that rows hold must not drop below itself when it is stored in 32 bits."""
     is_finite = np.isfinite(low) & np.isfinite(high)
     low, high = np.where(is_finite, low, 0), np.where(is_finite, high, 0)
     widths = (high / 2 - low / 2)[is_finite]
     first = math.floor(math.log10(max(widths.min(initial=1), 1e-300))) - 1
-    last = math.ceil(math.log10(max(np.abs([low, high]).max(), 1e-300)))
+    last = math.ceil(math.log10(max(np.abs([low, high]).max(initial=0), 1e-300)))
     exponent = np.arange(max(first, -MOST_EXPONENT), min(last + 1, MOST_EXPONENT) + 1).repeat(2)
     up, down = 10.0 ** exponent.clip(0)[:, None], 10.0 ** (-exponent).clip(0)[:, None]
     multiple = np.resize([1, 5], len(exponent))[:, None]

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from splitwood.assess.policy import check_policy
 from splitwood.assess.segments import check_segment_sums
 from splitwood.atomic import StrPath, replacing
 from splitwood.data.schema import Schema
@@ -62,6 +63,7 @@ class _File(Stored, frozen=True):
     profile: Profile | None = None
     last_id: Annotated[int, msgspec.Meta(ge=0, lt=2**30)] = 0
     all_rows: Evaluation | None = None
+    before_policy: tuple[Evaluation, ...] = ()
     unit: Annotated[float, msgspec.Meta(gt=0)] | None = None
 
 
@@ -77,6 +79,7 @@ _AS_THEY_ARE = (
     "stability",
     "last_id",
     "all_rows",
+    "before_policy",
     "unit",
 )
 
@@ -169,6 +172,7 @@ def _restore(stored: _File) -> Result:
         **{name: getattr(stored, name) for name in _AS_THEY_ARE},
     )
     check_segment_sums(result)
+    check_policy(result)
     return result
 
 

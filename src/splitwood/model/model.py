@@ -1,12 +1,14 @@
 """The fitted model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 import numpy as np
 
+from splitwood.assess import policy
+from splitwood.assess.challenger import Paired, check_comparable
 from splitwood.assess.drift import FEWEST_ROWS_TO_JUDGE, Drift, InputCounts
 from splitwood.assess.importance import squares_removed
 from splitwood.assess.summary import read_batch, summarise
@@ -174,6 +176,7 @@ class Model:
         *,
         by: Any = None,
         weight_kind: WeightKind | None = None,
+        against: "Model | None" = None,
         **partners: Unpack[Partners],
     ) -> Assessment:
         """Statistics, leaves, gains, cut-offs and drift on new rows; without `y`, drift alone.
@@ -181,10 +184,13 @@ class Model:
         `by` is a column of `X`, or a label for each row: all is then also given for each label,
         or for each month of a date. Whole-number weights are read as the model's own were,
         unless `weight_kind` says otherwise. Training rows among new ones count only for drift.
+        `against` is the model in use, with which this one is compared on the same rows.
         """
         if weight_kind not in (None, *get_args(WeightKind)):
             raise unknown_name("weight_kind", weight_kind, get_args(WeightKind))
         y = self._paired(X, y, partners)
+        if against:
+            check_comparable(self.result, against.result, is_dask_frame(X))
         name = by if isinstance(by, str) else name_of(by) or "group"
         if is_dask_frame(X):
             summaries = summaries_of(self.result, of_frame(X, y, sample_weight, by))
@@ -196,6 +202,9 @@ class Model:
         if y is not None and not (summaries.whole and summaries.whole.tested):
             raise SplitwoodError("None of the held-out rows has a target.")
         checked = Assessment(self.result, summaries, weight_kind, name)
+        if against:
+            other = read_batch(against.result, X, y, sample_weight)
+            checked.against(Paired.of([self.result, against.result], [batch, other]))
         if checked.summary.n_seen > checked.summary.n_seen_tested:
             notify(checked.notices[0])
         return checked
@@ -226,12 +235,17 @@ class Model:
         if X_val is not None:
             needed = {*result.needed, *(result.grown.tree.inputs if result.grown else ())}
             rows = make_sample(X_val, y_val, self.schema, needed, sample_weight)
-        return Model(steering.choose_again(result, leaves, assess, rows))
+        return self._changed(lambda own: steering.choose_again(own, leaves, assess, rows))
 
     def prune(self, *nodes: int) -> "Model":
         """The model with these nodes made leaves."""
         ids = tuple(node for given in nodes for node in np.ravel(given).tolist())
-        return Model(steering.prune_at(self.result, ids))
+        return self._changed(lambda own: steering.prune_at(own, ids))
+
+    def _changed(self, change: Callable[[Result], Result]) -> "Model":
+        """The tree changes under its policy, which stays."""
+        changed = change(policy.without_policy(self.result))
+        return Model(policy.under_policy(self.result.target.policy, changed))
 
     def candidates(
         self,
@@ -357,6 +371,15 @@ class Model:
         or SAS file. They add to those that the model has, and an empty text removes one.
         """
         return Model(replace(self.result, schema=labelled(self.schema, labels, reasons)))
+
+    def with_policy(self, *, cutoff: Any = ..., grades: Any = ..., overrides: Any = ...) -> "Model":
+        """The model with a policy, which `predict`, `score`, `evaluate` and the exports obey.
+
+        From the score `cutoff` on, the prediction is the event. `grades` is a number of grades, or
+        the scores at which they begin. `overrides` maps the numbers of leaves to a class, a
+        decision or a number. A part that is not given stays as it is, and None removes one.
+        """
+        return Model(policy.with_policy(self.result, cutoff, grades, overrides))
 
     def describe(self, *, all: bool = False) -> str:
         """The tree, its fit statistics, the misclassification table and importance, as text.

@@ -1,7 +1,7 @@
 """Why one row got its prediction."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -49,12 +49,13 @@ class Explanation:
     prediction: Any
     reasons: list[Reason]
     probabilities: dict[str, float] = field(default_factory=dict)
+    basis: str = "for its lower expected cost"  # If the prediction is not the likeliest class.
 
     def __str__(self) -> str:
         likeliest = sorted(self.probabilities.items(), key=lambda entry: -entry[1])[:4]
         shares = ", ".join(f"{quoted(label)} {p:.3f}" for label, p in likeliest)
         if shares and self.probabilities[show_label(self.prediction)] < likeliest[0][1] - ROUNDING:
-            shares += "; chosen for its lower expected cost"
+            shares += f"; chosen {self.basis}"
         head = (
             f"{quoted(show_label(self.prediction))} ({shares})"
             if shares
@@ -79,7 +80,14 @@ class Explainer:
         probabilities = dict(zip(target.labels, value[0].tolist(), strict=False))
         _, places, distinct = self.reasons(np.array([row]))
         reasons = [distinct[place] for place in places]
-        return Explanation(target.predict(value).tolist()[0], reasons, probabilities)
+        found = Explanation(target.predict(value).tolist()[0], reasons, probabilities)
+        if (policy := target.policy) and policy.is_overridden(value)[0]:
+            return replace(found, basis="by hand")
+        return (
+            replace(found, basis="by the cut-off")
+            if policy and policy.cutoff is not None
+            else found
+        )
 
     def reasons(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[Reason]]:
         """For each reason of each of the ascending rows: the row, and its place in the list of

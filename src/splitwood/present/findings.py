@@ -14,6 +14,7 @@ from splitwood.assess.gains import spread
 from splitwood.assess.tables import Columns
 from splitwood.assess.verdicts import Verdict
 from splitwood.present.grid import Grid
+from splitwood.present.policy import grades_grid, order_note
 from splitwood.present.text import STATISTICS, columns, confusion_text, target_line
 from splitwood.results.result import Result
 from splitwood.trees.conditions import Condition, walk
@@ -206,6 +207,43 @@ def _floors(table: Columns) -> dict[float, str]:
     return floors
 
 
+def grades_section(found: Findings) -> Section:
+    if not (table := found.grades):
+        return Section("grades", "Grades", Grid([], []), "")
+    note = order_note(table, found.checks.rate_name)
+    if "p_value" in table:
+        note += (
+            " By Jeffreys's test, a small p-value says that the rate is above the grade's score."
+        )
+    return Section("grades", "Grades", grades_grid(found.result, table), note + _priors_note(found))
+
+
+def against_section(found: Findings) -> Section:
+    layout: Layout = {"statistic": ("Statistic", _words), "challenger": ("This model", figure)}
+    layout |= {"in_use": ("In use", figure), "difference": ("Difference", figure)}
+    table = dict(TABLES["against"](found))
+    if table:
+        table["interval"] = [*zip(table["low"], table["high"], strict=True)]
+    note = "If the interval of a difference includes 0, these rows cannot tell the models apart."
+    grid = _grid(table, layout | {"interval": ("95% interval", span)})
+    return Section("against", "Against the model in use", grid, note)
+
+
+def swaps_section(found: Findings) -> Section:
+    checks, table = found.result.target.checks, dict(TABLES["swaps"](found))
+    layout: Layout = {"in_use": ("In use", quoted), "challenger": ("This model", quoted)}
+    layout |= {
+        "rows": ("Rows", count),
+        "share": ("Share", percent),
+        "rate": (checks.title, percent),
+    }
+    if "rate" in table:
+        table["interval"] = [*zip(table["rate_low"], table["rate_high"], strict=True)]
+    layout["interval"] = "95% interval", lambda ends: " to ".join(map(percent, ends))
+    note = "Where the two models differ, the rows would be treated otherwise." + _priors_note(found)
+    return Section("swaps", "Swap set", _grid(table, layout, None, 2), note)
+
+
 def drift_section(found: Findings) -> Section:
     layout: Layout = {
         "input": ("Input", found.result.schema.title),
@@ -284,7 +322,8 @@ def _n_marked(n: int) -> str:
 
 
 def sections(found: Findings) -> list[Section]:
-    outcomes = [statistics_section, segments_section, gains_section, cutoffs_section]
+    outcomes = [statistics_section, against_section, swaps_section, grades_section]
+    outcomes += [segments_section, gains_section, cutoffs_section]
     if found.result.predictor.card:
         outcomes.remove(segments_section)
     drift = [drift_by_group_section, drift_section, groups_section]

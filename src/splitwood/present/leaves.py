@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from splitwood.assess.segments import segments_of
 from splitwood.results.result import Result
+from splitwood.targets.policy import grades_of
 from splitwood.wording import rows
 
 
@@ -40,6 +41,9 @@ def leaf_words(result: Result) -> dict[int, LeafWords]:
                 *target.words.node_facts(tree, leaf),
                 *target.words.observed_texts(tree, leaf),
             ]
+        if target.policy and target.policy.bounds:
+            grade = grades_of(checks.risk(tree.value[[leaf]]), target.policy.bounds)[0]
+            facts.append(f"grade {grade + 1}")
         found[leaf] = LeafWords(
             target.words.score_text(tree.value[leaf]), interval, facts, verdicts[leaf]
         )

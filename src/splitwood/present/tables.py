@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from splitwood.assess import tables
+from splitwood.assess.grades import grades_table
 from splitwood.assess.segments import segments_of
 from splitwood.assess.tables import Columns, from_rows
 from splitwood.data.schema import Schema
@@ -138,6 +139,9 @@ def _node_figures(tree: Tree, result: Result) -> list[dict[str, Any]]:
     columns |= {f"{name}_low": rates.low, f"{name}_high": rates.high}
     columns |= {"lift": rates.lift} if result.target.checks.has_lift else {}
     columns |= result.target.words.node_columns(tree)
+    columns |= {
+        own.name: own.compute(tree.value) for own in result.outputs[len(result.target.outputs) :]
+    }
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
@@ -161,6 +165,7 @@ TABLES = {
     "rules": _by_member(rules_table),
     "splits": _of_trees(splits_table),
     "profit": profit_table,
+    "grades": grades_table,
     "card": card_table,
     "points": lambda r: card_table(r) if r.predictor.card and r.predictor.card.points else {},
 }

@@ -7,6 +7,7 @@ from splitwood.data.schema import Schema
 from splitwood.errors import counted
 from splitwood.present.brief import brief_split
 from splitwood.present.card import size_of_card
+from splitwood.present.policy import grades_grid, policy_lines
 from splitwood.present.tree_text import labels_key, predictor_text
 from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation
@@ -76,6 +77,7 @@ def describe(result: Result, is_whole: bool = False) -> str:
     sections = [
         "\n".join(heading(result)),
         predictor_text(result, is_whole),
+        _grades_text(result),
         statistics_text(result),
         confusion_text(result.evaluations[-1:], result.schema.target.labels),
         _importance_text(result),
@@ -100,7 +102,7 @@ def heading(result: Result) -> list[str]:
         ways = (f"{way} with {result.schema.title(name)}" for name, way in rules.items())
         lines.append(f"Monotone: {', '.join(ways)}")
     name = METHOD_NAMES.get(result.method, "Tree")
-    lines += target.words.terms()
+    lines += [*target.words.terms(), *policy_lines(result)]
     if tree := result.predictor.single_tree:
         lines += target.words.conclusions(tree)
     return [*lines, f"{name}: {size_text(result)}"]
@@ -155,15 +157,24 @@ def role_title(evaluation: Evaluation) -> str:
     return ROLES[evaluation.role] + "*" * evaluation.chose_size
 
 
+def _grades_text(result: Result) -> str:
+    grid = grades_grid(result)
+    return columns(grid.header, grid.rows) if grid.rows else ""
+
+
 def statistics_text(result: Result) -> str:
     if not (evaluations := result.evaluations):
         return ""
+    titles = [*map(role_title, evaluations)]
+    if before := result.before_policy:
+        titles += [f"{role_title(own)}, no policy" for own in before]
+        evaluations += before
     body = [["Rows", *(count(e.rows) for e in evaluations)]]
     names = dict.fromkeys(name for e in evaluations for name in e.statistics)
     for name in [name for name in names if RESTATED.get(name) not in names]:
         cells = [figure(e.statistics[name]) if name in e.statistics else "" for e in evaluations]
         body.append([STATISTICS.get(name, quoted(name)), *cells])
-    text = columns(["Fit statistics", *map(role_title, evaluations)], body)
+    text = columns(["Fit statistics", *titles], body)
     return f"{text}\n{footnote(result)}".rstrip()
 
 

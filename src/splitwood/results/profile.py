@@ -10,14 +10,18 @@ from splitwood.columns.column import Column
 from splitwood.columns.series import Cells, Sparse, cells_at
 from splitwood.data.dataset import Sample
 from splitwood.data.schema import Schema
-from splitwood.data.sketch import stored
+from splitwood.data.sketch import Sketch, stored
 from splitwood.errors import require
+from splitwood.grow.binning import Binning, roundest
 from splitwood.grow.rows._lists import MAX_SLOTS, Block
 from splitwood.grow.rows.lists import inputs_with_gaps, sorted_entries, weigh_values
 from splitwood.results._deciles import Deciles
 from splitwood.targets.outcomes import Outcomes
+from splitwood.targets.policy import grades_of
+from splitwood.trees.score_bands import sums_by_score
 
 N_BINS = 10
+MOST_BANDS, ROWS_A_BAND = 100, 10
 MOST_LEVELS = 20
 MISSING, BELOW, ABOVE = -3, -2, -1  # The last entries of `Bins.count`.
 
@@ -52,12 +56,21 @@ class Bins(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         return np.append(np.bincount(bins, weight, self.size + 1), beyond)
 
 
+class ScoreBands(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The training rows in narrow bands of their scores, from which grades are made."""
+
+    bounds: list[float]
+    scores: list[float]  # The mean of each band.
+    sums: list[list[float]]
+
+
 class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     rows: float  # The number of independent rows that would tell as much.
     inputs: dict[str, Bins]
     risk: Bins | None = None  # For a model that is not one tree; a tree has its leaves.
     # For a boosted model, the training rows by segment, since its trials saw them reweighted.
     segments: list[list[float]] = []
+    bands: ScoreBands | None = None  # Like `risk`, for a model that is not one tree.
 
     def of_inputs(self, names: Iterable[str]) -> "Profile":
         kept = set(names)
@@ -113,7 +126,22 @@ def with_risk(profile: Profile, training: Outcomes, class_weight: np.ndarray) ->
     if checks.has_priors:
         weights.append(training.weight * class_weight[training.y])
     bins = _decile_bins(checks.risk(training.value), weights)
-    return msgspec.structs.replace(profile, risk=bins)
+    bands = _score_bands(training) if checks.has_one_rate else None
+    return msgspec.structs.replace(profile, risk=bins, bands=bands)
+
+
+def _score_bands(training: Outcomes) -> ScoreBands:
+    checks = training.target.checks
+    ranked = checks.ranked(checks.totals(training, with_ranking=True))
+    score, base = ranked.risk[::-1], ranked.base[::-1]
+    binning = Binning(int(np.clip(len(training.y) // ROWS_A_BAND, 2, MOST_BANDS)), rounds=True)
+    edges = binning.edges_of(Column("score", "interval", "number"), Sketch.of_sorted(score, base))
+    bounds = edges.cuts if edges else roundest(score[:-1], score[1:], score[1:], score)
+    band = grades_of(score, tuple(bounds))
+    kept, band = np.unique(band, return_inverse=True)
+    bounds, means = bounds[kept[1:] - 1], np.bincount(band, base * score) / np.bincount(band, base)
+    sums = sums_by_score(training, bounds, means)
+    return ScoreBands(bounds.tolist(), means.tolist(), sums.tolist())
 
 
 def _weights(sample: Sample) -> list[np.ndarray]:

@@ -13,8 +13,9 @@ from splitwood.results.stability import Stability
 from splitwood.results.statistics import Evaluation, Role
 from splitwood.targets import Target
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.outputs import Output
+from splitwood.targets.outputs import Output, policy_outputs
 from splitwood.trees.ensemble import Predictor, Vote
+from splitwood.trees.score_bands import score_position
 from splitwood.trees.tree import Tree
 
 OptionValue = str | bool | int | float | tuple[str, ...] | dict[str, str] | None
@@ -40,6 +41,7 @@ class Result:
     last_id: int = 0  # After edits, the highest number that any node has had.
     # Of the training and held-out rows together, if an editor parted them. It is never shown.
     all_rows: Evaluation | None = None
+    before_policy: tuple[Evaluation, ...] = ()  # The figures that a policy replaced.
     unit: float | None = None  # The weight of one effective row, if splits are tested by p-value.
 
     @property
@@ -64,7 +66,9 @@ class Result:
     @property
     def outputs(self) -> list[Output]:
         """What scoring and every export give, the prediction first."""
-        return [*self.target.outputs, *(card.outputs if (card := self.predictor.card) else ())]
+        target, card = self.target, self.predictor.card
+        of_policy = policy_outputs(target.policy, score_position(target))
+        return [*target.outputs, *(card.outputs if card else ()), *of_policy]
 
     @property
     def needed(self) -> list[int]:

@@ -14,6 +14,7 @@ from splitwood.targets.checks import Checks
 from splitwood.targets.objective import Objective
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.outputs import Entry, Output
+from splitwood.targets.policy import Policy
 from splitwood.targets.views import Columns, Nodes, Rows
 from splitwood.targets.words import Words
 from splitwood.tolerances import NO_WEIGHT
@@ -33,8 +34,12 @@ def is_smoothed(tree: Nodes) -> bool:
     return not np.allclose(tree.value, tree.raw_value, rtol=0, atol=NO_WEIGHT * np.ptp(tree.value))
 
 
+class _WithPolicy(msgspec.Struct, frozen=True, kw_only=True):
+    policy: Policy | None = None
+
+
 class Target(
-    msgspec.Struct,
+    _WithPolicy,
     frozen=True,
     dict=True,
     omit_defaults=True,

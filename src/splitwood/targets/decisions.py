@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from splitwood.targets._passes import first_least
+from splitwood.targets.policy import Ruling
 from splitwood.targets.views import Columns
 from splitwood.tolerances import ROUNDING
 
@@ -28,6 +29,7 @@ class Actions:
     payoff: np.ndarray
     costs: np.ndarray  # What each action costs; for one with a cost column, its training mean.
     cost_columns: tuple[str | None, ...]
+    ruling: Ruling | None = None
 
     @property
     def amount(self) -> str:
@@ -44,7 +46,7 @@ class Actions:
         return [name for name in dict.fromkeys(self.cost_columns) if name is not None]
 
     def at_mean_cost(self) -> "Decisions":
-        return Decisions(self.sign * (self.payoff - self.costs))
+        return Decisions(self.sign * (self.payoff - self.costs), ruling=self.ruling)
 
     def costs_of(self, table: Columns, rows: np.ndarray) -> np.ndarray:
         costs = np.tile(self.costs, (len(rows), 1))
@@ -57,6 +59,7 @@ class Actions:
         """The best action and its expected amount; -1 and NaN where a cost is missing."""
         amounts = probabilities @ self.payoff - costs
         best = first_least(self.sign * amounts, self.at_mean_cost().tie)
+        best = self.ruling.applied(probabilities, best) if self.ruling else best
         is_known = ~np.isnan(amounts.sum(axis=1))
         expected = amounts[np.arange(len(best)), best]
         return np.where(is_known, best, -1), np.where(is_known, expected, np.nan)
@@ -69,6 +72,7 @@ class Decisions:
     loss: np.ndarray
     priors: np.ndarray | None = None
     actions: Actions | None = None
+    ruling: Ruling | None = None
 
     @staticmethod
     def plain(n_classes: int) -> "Decisions":
@@ -84,7 +88,9 @@ class Decisions:
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """The prediction of least expected loss; of equal ones, the first."""
-        return first_least(-probabilities if self.is_plain else probabilities @ self.loss, self.tie)
+        loss = -probabilities if self.is_plain else probabilities @ self.loss
+        choice = first_least(loss, self.tie)
+        return self.ruling.applied(probabilities, choice) if self.ruling else choice
 
     @property
     def of_actions(self) -> "Decisions":

@@ -1,5 +1,6 @@
 """The columns that scoring gives. `score` works them out, and the exports write them as code."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from splitwood.columns.column import Label, show_label
 from splitwood.targets.decisions import Actions, Decisions
+from splitwood.targets.policy import Policy, grades_of
 from splitwood.targets.views import Columns
 
 # Formats have their own names for some outputs. One of the role "other" keeps its name.
@@ -74,6 +76,35 @@ class BestAction(Output):
         costs = actions.costs_of(table, np.arange(len(value))) if table else actions.costs[None]
         best, expected = actions.choose(value, costs)
         return best if self.labels else expected
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grade(Output):
+    """From 1, for the lowest scores."""
+
+    position: int
+    bounds: tuple[float, ...]
+
+    def compute(self, value: np.ndarray, table: Columns | None = None) -> np.ndarray:
+        return grades_of(value[:, self.position], self.bounds) + 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overridden(Output):
+    """1 in a leaf that was set by hand, and else 0."""
+
+    policy: Policy
+
+    def compute(self, value: np.ndarray, table: Columns | None = None) -> np.ndarray:
+        return self.policy.is_overridden(value).astype(np.int64)
+
+
+def policy_outputs(policy: Policy | None, position: int) -> Iterator[Output]:
+    """`position` is that of the score among the predictor's values."""
+    if policy and policy.bounds:
+        yield Grade(name="grade", position=position, bounds=policy.bounds)
+    if policy and policy.overrides:
+        yield Overridden(name="overridden", policy=policy)
 
 
 def class_outputs(classes: tuple[Label, ...], decisions: Decisions) -> list[Output]:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from splitwood.targets.policy import BY_HAND, Policy
 from splitwood.targets.views import Nodes
 from splitwood.wording import figure
 
@@ -65,7 +66,14 @@ class Words:
 
     def verdicts(self, value: np.ndarray) -> list[str]:
         """For each prediction, the class or the decision; nothing if it is itself the verdict."""
-        return [""] * len(value)
+        return [BY_HAND if own else "" for own in self._are_overridden(value)]
+
+    def _are_overridden(self, value: np.ndarray) -> np.ndarray:
+        return (self.target.policy or Policy()).is_overridden(value)
+
+    def _marked(self, texts: list[str], value: np.ndarray) -> list[str]:
+        both = zip(texts, self._are_overridden(value), strict=True)
+        return [f"{text} ({BY_HAND})" if is_own else text for text, is_own in both]
 
     def bars_key(self, tree: Nodes) -> str:
         low, high = figure(tree.value.min()), figure(tree.value.max())
@@ -77,7 +85,7 @@ class Words:
         return np.column_stack([share, 1 - share])
 
     def prediction_texts(self, value: np.ndarray, digits: int = 6) -> list[str]:
-        return [figure(number, digits) for number in value[:, 0]]
+        return self._marked([figure(number, digits) for number in value[:, 0]], value)
 
     def highlights(
         self, statistics: dict[str, float], confusion: list[list[float]], intervals: Bounds

@@ -14,7 +14,7 @@ class Page {
     byId("finish").onclick = () => this.mindDraft(() => this.finish());
     addEventListener("keydown", (event) => this.press(event));
     // The second click of a double click would take a second step.
-    const isStep = (event) => event.target.closest("#apply, #sizes, #panel .heading");
+    const isStep = (event) => event.target.closest("#apply, #sizes, #policy button, #panel .heading");
     addEventListener("click", (event) => event.detail > 1 && isStep(event) && event.stopPropagation(), true);
     link.onOutOfDate = async () => this.show(await (await post("state", {})).json());
     inTurn(link.onOutOfDate);

@@ -5,6 +5,7 @@ class Panel {
     this.tree = tree;
     this.splitter = new Splitter(apply);
     this.rowsQuestion = new Latest();
+    this.policy = new PolicyTab(apply);
     this.listing = new Listing((leaf) => tree.reveal(leaf), ["rows", "rate"]);
     byId("details").append(tree.panel);
     const act = (id, step) => (byId(id).onclick = () => isOn(byId(id)) && apply({ node: this.node.id, ...step() }));
@@ -47,6 +48,7 @@ class Panel {
     if (chosen.id === "split-tab") this.splitter.show(this.node, this.tree.view, this.lockedAt);
     if (chosen.id === "rows-tab") this.showRows(this.node.id);
     if (chosen.id === "leaves-tab") this.showLeaves();
+    if (chosen.id === "policy-tab") this.policy.show(this.node);
     return chosen;
   }
 

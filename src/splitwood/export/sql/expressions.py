@@ -86,7 +86,7 @@ class Printer(Infix):
         if not entries:
             return name
         if not output.labels:
-            arms = [f"WHEN {at} THEN {dialect.number(float(v))}" for at, v in entries.items()]
+            arms = [f"WHEN {at} THEN {self.value(f.Constant(v))}" for at, v in entries.items()]  # type: ignore[arg-type]
             return _case(f"CASE {name}", [packed(arms, "  ").replace(f"{BREAK}    ", BREAK)])
         keys, kinds = defaultdict(list), set(map(type, output.labels))
         for at, label in entries.items():

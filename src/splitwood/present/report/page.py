@@ -5,7 +5,8 @@ from hashlib import sha256
 from importlib.metadata import version
 
 from splitwood.assess.findings import Findings
-from splitwood.present.findings import sections
+from splitwood.present.findings import Section, sections
+from splitwood.present.policy import grades_grid
 from splitwood.present.report.inputs import columns_grid, options_grid, payoffs_grid, stability_grid
 from splitwood.present.report.overview import overview
 from splitwood.present.report.performance import Validated, folds_grid, with_evidence
@@ -35,6 +36,8 @@ def render_report(
     script = "\n".join(['"use strict";', *map(asset, (*TREE_SCRIPTS, "table.js", "main.js"))])
     script = script if views else ""
     findings = [s for s in sections(checked) if s.name not in ANCHORS] if checked else []
+    if not (checked and checked.grades) and (grades := grades_grid(result)).rows:
+        findings.insert(0, Section("grades", "Grades", grades, "On the training rows."))
     pictures, beside = pictures_of(result, validated), findings_pictures(checked) if checked else {}
     if checked and result.target.checks.has_event and not (validated or checked.repeated):
         # The curves are then of the same rows and scores as the tables.

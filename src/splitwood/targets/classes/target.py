@@ -20,6 +20,7 @@ from splitwood.targets.classes.words import ClassWords
 from splitwood.targets.decisions import Actions, Decisions, PayoffKind
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.outputs import Output, class_outputs
+from splitwood.targets.policy import Ruling
 from splitwood.targets.views import Nodes, Rows
 
 # The event and its opposite.
@@ -71,8 +72,21 @@ class Classes(Target, frozen=True, tag="classes"):
             )
             payoff = np.array(amounts, float).T
             actions = Actions(names, self.decision_type, payoff, np.array(costs, float), columns)
+            actions = replace(actions, ruling=self._ruling("action", actions.at_mean_cost().loss))
         loss = 1 - np.eye(len(self.classes)) if self.costs is None else np.array(self.costs, float)
-        return Decisions(loss, None if self.priors is None else np.array(self.priors), actions)
+        priors = None if self.priors is None else np.array(self.priors)
+        return Decisions(loss, priors, actions, self._ruling("prediction", 1 - np.eye(len(loss))))
+
+    def _ruling(self, field: str, loss: np.ndarray) -> Ruling | None:
+        """A cut-off settles a choice between two, if each class is best served by another."""
+        if not (policy := self.policy):
+            return None
+        below, above = loss.argmin(axis=1)[[self.event - 1, self.event]].tolist()
+        cutoff = policy.cutoff if loss.shape == (2, 2) and below != above else None
+        chosen = ((own.value, getattr(own, field)) for own in policy.overrides)
+        return Ruling(
+            self.event, cutoff, (below, above), tuple(c for c in chosen if c[1] is not None)
+        )
 
     @property
     def event_label(self) -> Label | None:
@@ -184,7 +198,7 @@ class Classes(Target, frozen=True, tag="classes"):
         return np.where(np.isnan(y)[:, None], np.nan, is_own - value)
 
     def without_costs(self) -> Self:
-        return msgspec.structs.replace(self, costs=None)
+        return msgspec.structs.replace(self, costs=None, policy=None)
 
     def outcomes(self, sample: Rows, value: np.ndarray, own: Target | None = None) -> Outcomes:
         """A fold that lacked some classes gives them no probability, and never predicts them."""

@@ -107,13 +107,13 @@ class ClassWords(Words):
 
     def verdicts(self, value: np.ndarray) -> list[str]:
         if not (actions := self.target.decisions.actions):
-            return [
-                quoted(self.target.labels[choice]) for choice in self.target.decisions.choose(value)
-            ]
-        return [
+            choices = self.target.decisions.choose(value)
+            return self._marked([quoted(self.target.labels[own]) for own in choices], value)
+        texts = [
             f"{quoted(actions.names[best])}, expected {actions.amount} {figure(amount)}"
             for best, amount in zip(*actions.choose(value, actions.costs[None, :]), strict=True)
         ]
+        return self._marked(texts, value)
 
     def prediction_texts(self, value: np.ndarray, digits: int = 6) -> list[str]:
         labels, decisions = [*map(quoted, self.target.labels)], self.target.decisions
@@ -125,7 +125,7 @@ class ClassWords(Words):
             texts = [f"{t}, p = {value[n, choices[n]]:.3f}" for n, t in enumerate(texts)]
         if decisions.actions:
             return [f"{t}; {own}" for t, own in zip(texts, self.verdicts(value), strict=True)]
-        return texts
+        return self._marked(texts, value)
 
     def highlights(
         self, statistics: dict[str, float], confusion: list[list[float]], intervals: Bounds

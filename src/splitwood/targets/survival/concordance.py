@@ -65,17 +65,25 @@ class Lifetimes:
         concordant, pairs = self._as_first @ self._in_order[-1]
         return float(concordant / pairs) if pairs else math.nan
 
-    def interval(self, weight_per_row: float) -> tuple[float, float]:
-        """At 95%, by the infinitesimal jackknife, on the scale of log odds."""
+    @property
+    def ordered_weight(self) -> np.ndarray:
+        return self._in_order[-1]
+
+    @property
+    def influence(self) -> np.ndarray:
+        """By row in order of time, how much a unit of its weight raises the concordance."""
         key, rank, event, weight = self._in_order
-        if not 0 < (c := self.concordance) < 1:
-            return math.nan, math.nan
         as_second = _pairs(
             -key[::-1], (rank.max() - rank)[::-1].copy(), (weight * event)[::-1].copy()
         )
         concordant, pairs = self._as_first + as_second[:, ::-1]
-        influence = (concordant - c * pairs) / (self._as_first[1] @ weight)
-        error = math.sqrt(weight_per_row * weight @ influence**2)
+        return (concordant - self.concordance * pairs) / (self._as_first[1] @ weight)
+
+    def interval(self, weight_per_row: float) -> tuple[float, float]:
+        """At 95%, by the infinitesimal jackknife, on the scale of log odds."""
+        if not 0 < (c := self.concordance) < 1:
+            return math.nan, math.nan
+        error = math.sqrt(weight_per_row * self.ordered_weight @ self.influence**2)
         factor = math.exp(Z * error / (c * (1 - c)))
         return c / (c + (1 - c) * factor), c / (c + (1 - c) / factor)
 
