@@ -172,7 +172,8 @@ class Findings:
 
         A perfect fit, or a single leaf, may well score the same on other rows, so proves nothing.
         """
-        for known in filter(None, (*self.result.evaluations, self.result.all_rows)):
+        result = self.result
+        for known in filter(None, (*result.evaluations, *result.before_policy, result.all_rows)):
             if known.role == "training" and self.summary.n_seen_tested:
                 return known
             is_used = known.role == "training" or (known.chose_size and known.role != "cv")
@@ -184,7 +185,9 @@ class Findings:
         return None
 
     def equals(self, known: Evaluation) -> bool:
-        shared = [name for name in known.statistics if name in self.statistics]
+        # A policy changes predictions, but no probability.
+        names = ["log_loss"] if known in self.result.before_policy else known.statistics
+        shared = [name for name in names if name in known.statistics and name in self.statistics]
         ours, theirs = ([e.rows, *(e.statistics[n] for n in shared)] for e in (known, self))
         return bool(shared) and np.allclose(ours, theirs, NEAR, 0)
 

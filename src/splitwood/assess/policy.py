@@ -1,6 +1,6 @@
 """Putting a policy on a fitted result, taking it off, and carrying it over an edit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -15,7 +15,7 @@ from splitwood.columns.column import show_label
 from splitwood.columns.series import parse
 from splitwood.errors import SplitwoodError, require, unknown_name
 from splitwood.results.result import Result
-from splitwood.results.statistics import Evaluation, evaluate_leaves
+from splitwood.results.statistics import evaluate_leaves
 from splitwood.targets import Classes, Target
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.policy import Override, Policy
@@ -24,16 +24,6 @@ from splitwood.trees.score_bands import score_position
 from splitwood.trees.tree import Tree
 
 MOST_GRADES = 100
-# The statistics of classes that a policy leaves as they were.
-OF_PROBABILITIES = (
-    "average_squared_error",
-    "log_loss",
-    "auc",
-    "gini",
-    "ks",
-    "ranked_probability_score",
-)
-Grades = int | Sequence[float] | None
 
 
 def with_policy(
@@ -58,12 +48,18 @@ def under_policy(policy: Policy | None, bare: Result) -> Result:
     found = carried(policy, bare)
     if not (policy and (policy.cutoff is not None or policy.overrides)):
         return found
-    outdated = advice(bare) if bare.evaluations else []
+    outdated, tree = advice(bare) if bare.evaluations else [], found.predictor.crisp_tree
+    # Only the training figures of a tree follow without the rows.
+    known = (
+        tree
+        and bare.evaluations
+        and evaluate_leaves(tree, tree.training_sums.sums, "training", False)
+    )
     return replace(
         found,
         notices=tuple(notice for notice in bare.notices if notice not in outdated),
         before_policy=bare.evaluations,
-        evaluations=tuple(filter(None, (_under(found, own) for own in bare.evaluations))),
+        evaluations=(known,) if known else (),
     )
 
 
@@ -73,7 +69,7 @@ def without_policy(result: Result) -> Result:
     bare = _with_target(result, structs.replace(result.target, policy=None))
     if tree := bare.predictor.single_tree:
         bare = replace(bare, predictor=restored(tree, policy))
-    return replace(bare, evaluations=result.before_policy or result.evaluations, before_policy=())
+    return replace(bare, evaluations=result.as_fitted, before_policy=())
 
 
 def restored(tree: Tree, policy: Policy) -> Tree:
@@ -134,14 +130,6 @@ def _with_target(result: Result, target: Target) -> Result:
 def _retargeted(outcomes: Outcomes, target: Target) -> Outcomes:
     choice = target.decisions.choose(outcomes.value) if isinstance(target, Classes) else None
     return replace(outcomes, target=target, choice=choice, amounts={})
-
-
-def _under(result: Result, known: Evaluation) -> Evaluation | None:
-    """As much of the figures as holds under the policy, or follows without the rows."""
-    if known.role == "training" and (tree := result.predictor.crisp_tree):
-        return evaluate_leaves(tree, tree.training_sums.sums, "training", False)
-    kept = {name: own for name, own in known.statistics.items() if name in OF_PROBABILITIES}
-    return structs.replace(known, statistics=kept, confusion=[]) if result.target.classes else None
 
 
 def _read_score(result: Result, given: Any, what: str) -> float:

@@ -98,7 +98,7 @@ class Segments:
 
 
 def error_unit(result: Result, scores: np.ndarray) -> np.ndarray:
-    statistics = result.evaluations[0].statistics if result.evaluations else {}
+    statistics = result.as_fitted[0].statistics if result.as_fitted else {}
     return result.target.checks.unit(scores, statistics).clip(
         NEAR * np.nanmax(np.abs(scores)) + TINY
     )

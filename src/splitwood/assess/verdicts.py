@@ -201,7 +201,7 @@ def _fall(own: "Findings", whole: "Findings") -> Iterator[Finding]:
 
 def _fit_evaluation(whole: "Findings", name: str) -> Evaluation | None:
     """The fit's largest set of held-out rows, other than these; else its training rows."""
-    known = [e for e in whole.result.evaluations if name in e.statistics and not whole.equals(e)]
+    known = [e for e in whole.result.as_fitted if name in e.statistics and not whole.equals(e)]
     return max(known, key=lambda e: (e.role != "training", e.rows), default=None)
 
 

@@ -11,7 +11,7 @@ from splitwood.cli.flags import json_flag, some_option_flags
 from splitwood.cli.help import Command
 from splitwood.cli.inputs import read_problem, training_flags
 from splitwood.cli.terminal import print_json, progress_bar
-from splitwood.cross_val.comparison import Comparison, contenders
+from splitwood.cross_val.comparison import Comparison, contenders, default_folds
 from splitwood.errors import SplitwoodError
 
 SHARED_OPTIONS = (
@@ -57,7 +57,7 @@ def compare(metric: str | None, plot: str | None, as_json: bool, **flags: Any) -
         given = {name: getattr(tree, name) for name in SHARED_OPTIONS if flags[name] is not None}
         data = problem.dataset(tree)
         folds, methods = (
-            scheme(problem, data, flags, tree.seed()),
+            scheme(problem, data, flags, tree.seed(), default_folds(data)),
             contenders(problem.kind, problem.y, **given),
         )
         where = tree.n_jobs, flags["scheduler"]

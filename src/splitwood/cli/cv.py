@@ -29,7 +29,7 @@ scheme_flags = together(
         "--folds",
         type=click.IntRange(2),
         metavar="K",
-        help="The number of folds; by default 10, or the number of groups or rows if fewer.",
+        help="The number of folds; by default 10, or fewer where the rows call for that.",
     ),
     flag(Group.FOLDS, "--repeats", type=click.IntRange(1), metavar="N", help="Reshuffle N times."),
     flag(Group.FOLDS, "--time", metavar="COLUMN", help="Test each period on the ones before it."),
@@ -87,7 +87,9 @@ def _write_report(model: Model, found: CrossValidation, path: str) -> None:
     )
 
 
-def scheme(problem: Problem, data: Dataset, flags: Flags, seed: int) -> Folds:
+def scheme(
+    problem: Problem, data: Dataset, flags: Flags, seed: int, usual: int = DEFAULT_FOLDS
+) -> Folds:
     """The folds that the flags ask for. Rows without a target have no bearing on them."""
     if sum(bool(flags[name]) for name in ("time", "leave_one_out", "repeats")) > 1 or (
         flags["leave_one_out"] and flags["folds"]
@@ -100,7 +102,7 @@ def scheme(problem: Problem, data: Dataset, flags: Flags, seed: int) -> Folds:
     rows = data.rows
     groups = None if problem.groups is None else problem.groups[rows]
     units = round(data.weight.sum()) if data.is_frequency_table else len(rows)
-    k = flags["folds"] or max(2, min(DEFAULT_FOLDS, units if groups is None else groups.n_unique()))
+    k = flags["folds"] or max(2, min(usual, units if groups is None else groups.n_unique()))
     if not flags["time"]:
         return deal(data, k, seed, flags["repeats"] or 1)
     times = read_column(problem.source, flags["time"], "infer")[rows]

@@ -62,10 +62,15 @@ def contenders(kind: type[Target], y: Any, **options: Any) -> dict[str, Method]:
     return found
 
 
+def default_folds(data: Dataset) -> int:
+    """Many rows tell methods apart with few folds."""
+    return 10 if len(data.y) < 20_000 else 5 if len(data.y) < 100_000 else 3
+
+
 def compare(
     X: Any,
     y: Any,
-    cv: Any = 10,
+    cv: Any = None,
     *,
     estimators: Mapping[str, Any] | None = None,
     task: Task | None = None,
@@ -103,7 +108,7 @@ def compare(
             "missing_values, weight_kind, order and power. They take no further options here."
         )
     data, rows = read_for(first, X, y, cv, groups, sample_weight, None, random_state, partners)
-    folds = folds_of(data, cv, random_state)
+    folds = folds_of(data, default_folds(data) if cv is None else cv, random_state)
     return Comparison.of(methods, data, folds, rows, metric, n_jobs, scheduler)
 
 

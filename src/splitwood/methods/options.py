@@ -90,7 +90,10 @@ MaxLeaves = Annotated[
 ]
 MinSamplesSplit = Annotated[float, _size(_SPLIT_SIZE)]
 MinSamplesLeaf = Annotated[float, _size(_LEAF_SIZE)]
-TreeLeafSize = Annotated[float | None, _size(f"{_LEAF_SIZE} By default one row.", True)]
+TreeLeafSize = Annotated[
+    float | None,
+    _size(f"{_LEAF_SIZE} By default one row, or with gain_ratio a thousandth of the rows.", True),
+]
 Smoothing = Annotated[
     float | None,
     Option(

@@ -43,6 +43,7 @@ CRITERIA: dict[str, tuple[str, worth.Worth | None]] = {
 # In place of each plain criterion, the default tree has one that measures evidence.
 LIKELIHOODS = {"gini": "entropy", "variance": "studentized", "deviance": "deviance"}
 DEFAULT_SURROGATES = 5
+RATIO_LEAF_SIZE = 0.001  # Else the gain ratio cuts a few rows off an end, again and again.
 
 
 def least_logworth(alpha: float) -> float:
@@ -93,17 +94,20 @@ class _Tree(SingleTree, p.Tree):
         if is_default:
             family = LIKELIHOODS[family]
             by_statistic = NetEvidence(data.target, data.unit, family == "entropy")
+        leaf_size = self.min_samples_leaf or (
+            RATIO_LEAF_SIZE if self.criterion == "gain_ratio" else None
+        )
         search = Search(
             criterion_for(data.target, family),
             by_ratio=self.criterion == "gain_ratio",
-            min_leaf=o.rows(self.min_samples_leaf, data) or (lightest if is_default else 1),
+            min_leaf=o.rows(leaf_size, data) or (lightest if is_default else 1),
             max_branches=self.max_branches,
             exhaustive=self.exhaustive,
             place_missing=self.missing == "branch" and not self.exclude_missing,
             count_values=by_statistic is None,
         )
         threshold = self.min_worth or -math.inf
-        surrogates = DEFAULT_SURROGATES * (self.missing == "surrogate")
+        surrogates = DEFAULT_SURROGATES if self.missing == "surrogate" else 0
         return Growth(
             search,
             by_statistic

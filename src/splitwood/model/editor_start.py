@@ -136,7 +136,7 @@ def _saw_part(result: Result, whole: Workbench) -> bool:
     Each node then has at least the rows that it had.
     """
     tree, rows = sharpened(result.tree), whole.sample
-    sizes = [own.rows for own in result.evaluations if own.role in ("training", "validation")]
+    sizes = [own.rows for own in result.as_fitted if own.role in ("training", "validation")]
     add_up = len(sizes) == 2 and np.isclose(sum(sizes), rows.weight.sum())
     has_room = tree.weigh(rows.table, rows.weight) >= tree.weight * (1 - NEAR)
     return bool((add_up or FITTED_ON_HELD_OUT in result.notices) and has_room.all())

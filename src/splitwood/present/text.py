@@ -147,7 +147,7 @@ def how_pruned(result: Result) -> str:
 
 
 def footnote(result: Result) -> str:
-    if not any(evaluation.chose_size for evaluation in result.evaluations):
+    if not any(evaluation.chose_size for evaluation in result.as_fitted):
         return ""
     use = "Guided the edits" if result.pruning.basis == "hand" else "Used to choose the tree's size"
     return f"* {use}, so a little optimistic: not a test error."
@@ -157,18 +157,21 @@ def role_title(evaluation: Evaluation) -> str:
     return ROLES[evaluation.role] + "*" * evaluation.chose_size
 
 
+def titled_evaluations(result: Result) -> list[tuple[str, Evaluation]]:
+    """Those that a policy replaced come first."""
+    before = [(f"{role_title(own)}, no policy", own) for own in result.before_policy]
+    return [*before, *((role_title(own), own) for own in result.evaluations)]
+
+
 def _grades_text(result: Result) -> str:
     grid = grades_grid(result)
     return columns(grid.header, grid.rows) if grid.rows else ""
 
 
 def statistics_text(result: Result) -> str:
-    if not (evaluations := result.evaluations):
+    if not (titled := titled_evaluations(result)):
         return ""
-    titles = [*map(role_title, evaluations)]
-    if before := result.before_policy:
-        titles += [f"{role_title(own)}, no policy" for own in before]
-        evaluations += before
+    titles, evaluations = zip(*titled, strict=True)
     body = [["Rows", *(count(e.rows) for e in evaluations)]]
     names = dict.fromkeys(name for e in evaluations for name in e.statistics)
     for name in [name for name in names if RESTATED.get(name) not in names]:

@@ -49,6 +49,11 @@ class Result:
         return self.schema.target
 
     @property
+    def as_fitted(self) -> tuple[Evaluation, ...]:
+        """The evaluations of the model without any policy."""
+        return self.before_policy or self.evaluations
+
+    @property
     def tree(self) -> Tree:
         if not (tree := self.predictor.single_tree):
             kind = "a sum of trees" if self.predictor.card else "a ruleset or a boosted model"

@@ -35,7 +35,7 @@ def overview(
         "is_drift_only": is_drift_only,
         "verdicts": {verdict_title(v): v for v in checked.verdicts.values()} if checked else {},
         "segments": (card_section if result.predictor.card else extremes)(result, checked),
-        "statistics": statistics_grid(result.evaluations, intervals),
+        "statistics": statistics_grid(result, intervals),
         "footnote": footnote(result),
         "notices": [*result.notices, *(checked.notices if checked else ())],
     }

@@ -1,7 +1,6 @@
 """How well a model predicts, and how that was measured."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from splitwood.assess.findings import Findings
 from splitwood.present.grid import Grid
-from splitwood.present.text import STATISTICS, role_title
+from splitwood.present.text import STATISTICS, role_title, titled_evaluations
 from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation
 from splitwood.targets.outcomes import Outcomes
@@ -94,10 +93,11 @@ def _cell(statistics: dict[str, float], name: str) -> str:
     return figure(statistics[name]) if math.isfinite(statistics.get(name, math.nan)) else ""
 
 
-def statistics_grid(evaluations: Sequence[Evaluation], intervals: Bounds) -> Grid:
+def statistics_grid(result: Result, intervals: Bounds) -> Grid:
     """The `intervals` are those of the last evaluation."""
+    titled = titled_evaluations(result)
+    header, evaluations = ["Statistic", *(title for title, _ in titled)], [e for _, e in titled]
     names = dict.fromkeys(name for e in evaluations for name in e.statistics)
-    header = ["Statistic", *map(role_title, evaluations)]
     body = [["Rows", *(count(e.rows) for e in evaluations)]]
     body += [[STATISTICS.get(n, n), *(_cell(e.statistics, n) for e in evaluations)] for n in names]
     if intervals:
