@@ -42,6 +42,7 @@ nav:
       - steering.md
   - Defend:
       - review.md
+      - policy.md
       - report.md
       - labels.md
       - plots.md

@@ -417,3 +417,32 @@ def test_the_page_works_behind_a_proxy(tabs, served, credit):
             tab.click("#grow-one")
             assert client.session.position == n
             assert tab.page.goto(address[:-1]).status == 403
+
+
+def test_a_policy_is_chosen_saved_and_resumed(tabs, tmp_path):
+    with command(tmp_path) as (address, _):
+        tab = tabs(address)
+        for node, name in (1, "Records"), (2, "Income"), (3, "Seniority"):
+            tab.pick(node, name)
+            tab.click("#apply")
+        tab.click('[data-node="4"] .lead')
+        tab.click("#policy-tab")
+        tab.page.focus("#cutoff")
+        tab.press("Home", "ArrowRight")
+        cutoff, accepted, *_ = tab.texts("#cutoff-figures td")
+        tab.click("text=Set cut-off")
+        tab.page.fill("#grades", "3")
+        tab.press("Enter")
+        tab.page.select_option("#override", "good")
+        tab.click("text=Set by hand")
+        assert "Leaf 1 is set to good" in tab.texts("#policy")[0]
+        shown = tab.texts(".node")
+    with command(tmp_path) as (address, _):
+        tab = tabs(address)
+        assert tab.texts(".node") == shown and "by hand" in "".join(shown)
+        tab.press("Control+s")
+    scores = splitwood.load(tmp_path / "model.json").score(splitwood.read_table(CREDIT))
+    is_below = scores["probability_bad"] < float(cutoff)
+    assert abs(100 * is_below.mean() - float(accepted[:-1])) < 4
+    assert ((scores["prediction"] == "good") == (is_below | (scores["leaf"] == 1))).all()
+    assert scores["grade"].unique().sort().to_list() == [1, 2, 3]

@@ -180,7 +180,7 @@ def _read_overrides(result: Result, given: Any) -> tuple[Override, ...]:
         )
     found = []
     for leaf, wanted in given.items():
-        if not (isinstance(leaf, Integral) and 1 <= int(leaf) <= result.tree.n_leaves):
+        if not (str(leaf).isdecimal() and 1 <= int(leaf) <= result.tree.n_leaves):
             raise SplitwoodError(
                 f"The tree has no leaf {leaf!r}. They count from 1 to {result.tree.n_leaves:,}."
             )

@@ -88,7 +88,7 @@ class Subtree(_Step, frozen=True):
 class Policy(_Step, frozen=True):
     cutoff: float | None = None
     grades: int | list[float] | None = None
-    overrides: dict[int, str] | None = None
+    overrides: dict[str, str] | None = None
 
     def words(self) -> str:
         parts = [] if self.cutoff is None else [f"cut-off {self.cutoff:g}"]

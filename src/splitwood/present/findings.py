@@ -240,7 +240,7 @@ def swaps_section(found: Findings) -> Section:
     if "rate" in table:
         table["interval"] = [*zip(table["rate_low"], table["rate_high"], strict=True)]
     layout["interval"] = "95% interval", lambda ends: " to ".join(map(percent, ends))
-    note = "Where the two models differ, the rows would be treated otherwise." + _priors_note(found)
+    note = "The swap set is the rows on which the two models differ." + _priors_note(found)
     return Section("swaps", "Swap set", _grid(table, layout, None, 2), note)
 
 
