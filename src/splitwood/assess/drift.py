@@ -149,7 +149,7 @@ class Drift:
             parts.append(f"No row has a value for {absent}, which the model uses.")
         faults = {j: self._gross_fault(j) for j in self.counts.bins if j not in empty}
         if odd := [f"{names[j]!r} ({fault})" for j, fault in faults.items() if fault]:
-            more = f" and {len(odd) - MOST_NAMED:,} more" * (len(odd) > MOST_NAMED)
+            more = f" and {len(odd) - MOST_NAMED:,} more" if len(odd) > MOST_NAMED else ""
             parts.append(
                 f"These rows are far from training in {', '.join(odd[:MOST_NAMED])}{more}."
             )

@@ -64,7 +64,9 @@ class Api:
     def state(self, _: Message | None = None) -> Json:
         editor, journal, out = self.editor, self.session.journal, self.session.out
         before = editor.states[editor.position - 1] if editor.position else None
-        weighted = ["Rates are weighted to the priors."] * editor.result.target.checks.has_priors
+        weighted = (
+            ["Rates are weighted to the priors."] if editor.result.target.checks.has_priors else []
+        )
         return {
             "revision": journal.revision,
             "target": editor.result.schema.title(editor.result.target.name),

@@ -31,7 +31,7 @@ def deal_frequencies(
     for block in np.split(dealt, repeats):
         block[:, order] = rng.multinomial(counts[order], np.full(k, 1 / k)).T
     tests = [test.astype(float) for test in dealt if 0 < test.sum() < counts.sum()]
-    times = f" repeated {repeats} times" * (repeats > 1)
+    times = f" repeated {repeats} times" if repeats > 1 else ""
     description = f"{len(tests) if repeats == 1 else k}-fold{times}, over the counted rows"
     return FrequencyFolds(description, len(tests), partial(_rows_of, counts, tests), tests)
 

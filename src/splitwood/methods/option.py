@@ -49,7 +49,9 @@ class Option:
             bounds = f" from {self.low:,} to {self.high:,}" if self.high < math.inf else ""
             bounds = bounds or (f" of {self.low:,} or more" if self.low > -math.inf else "")
             forms.append(("a whole number" if self.kind is int else "a number") + bounds)
-        return ", or ".join(forms + [self.form] * bool(self.form) + ["None"] * self.optional)
+        return ", or ".join(
+            forms + ([self.form] if self.form else []) + (["None"] if self.optional else [])
+        )
 
     def allows(self, value: Any) -> bool:
         if value is None:

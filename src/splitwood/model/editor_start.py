@@ -147,7 +147,7 @@ def _recounted(result: Result, bench: Workbench, training: Dataset) -> Result:
     profile = result.profile and structs.replace(result.profile, rows=training.n_independent)
     result = replace(by_hand(result, tree, last_id=highest_id(result)), profile=profile)
     is_new = len(tree) > 1 and FITTED_ON_HELD_OUT not in result.notices
-    return replace(result, notices=(*result.notices, *[FITTED_ON_HELD_OUT] * is_new))
+    return replace(result, notices=(*result.notices, *([FITTED_ON_HELD_OUT] if is_new else [])))
 
 
 def fit_editor(
@@ -189,7 +189,7 @@ def _unseen(training: Dataset, validation: Sample) -> tuple[Sample, list[str]]:
         raise SplitwoodError("The validation rows are all training rows too. Give other rows.")
     n_seen = len(validation.rows) - len(fresh.rows)
     note = f"Left out {counted(n_seen, 'validation row')} that the training rows have too."
-    return fresh, [note] * bool(n_seen)
+    return fresh, ([note] if n_seen else [])
 
 
 def _held_out(data: Dataset, seed: int) -> tuple[Dataset, Sample, list[str]]:
@@ -203,7 +203,7 @@ def _held_out(data: Dataset, seed: int) -> tuple[Dataset, Sample, list[str]]:
     held_out = data.only(fold.test, fold.test_weight)
     note = (
         f"Held out {count(held_out.weight.sum())} of the {count(data.weight.sum())} rows for "
-        f"validation, at random{' by group' * (data.given.groups is not None)} (seed {seed})."
+        f"validation, at random{'' if data.given.groups is None else ' by group'} (seed {seed})."
     )
     weight = data.only(fold.train, fold.train_weight).weight
     return replace(data, weight=weight, whole=data), held_out, [note]

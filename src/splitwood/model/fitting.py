@@ -118,7 +118,7 @@ def _held_out(data: Dataset, validation: Sample | None) -> tuple[Sample | None, 
         f"{n - n_fresh:,} of the {counted(n, 'validation row')} are also training rows, so they "
         "are left out of the held-out figures."
     )
-    return fresh if n_fresh else None, data.notices + [notice] * (n_fresh < n)
+    return fresh if n_fresh else None, data.notices + ([notice] if n_fresh < n else [])
 
 
 def read_training(

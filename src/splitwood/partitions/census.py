@@ -78,9 +78,13 @@ class Tally:
     @property
     def _type(self) -> str:
         like = self.like
-        unit = like.unit + "s" * (like.unit != "text") + f" in {like.zone}" * bool(like.zone)
+        unit = (
+            like.unit
+            + ("s" if like.unit != "text" else "")
+            + (f" in {like.zone}" if like.zone else "")
+        )
         if like.ordered or (like.declared and like.unit != "text"):
-            return f"{'ordered ' * like.ordered}categories of {unit}"
+            return f"{'ordered ' if like.ordered else ''}categories of {unit}"
         return unit
 
     def stand_in(self, markers: tuple[str, ...] = ()) -> tuple[Series, np.ndarray]:

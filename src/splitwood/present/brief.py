@@ -33,7 +33,7 @@ def brief_condition(condition: Condition, schema: Schema, most: int | None = Non
     words = [quoted(levels[code]) for code in listed]
     if most and len(words) > most + 1:
         words[most:] = [f"… {len(words) - most:,} more"]
-    return f"{name} in {{{'all but ' * is_most}{', '.join(words)}}}{ending}"
+    return f"{name} in {{{'all but ' if is_most else ''}{', '.join(words)}}}{ending}"
 
 
 def brief_clauses(

@@ -91,7 +91,11 @@ def _words(name: str) -> str:
 
 
 def _priors_note(found: Findings) -> str:
-    return " Shares and rates are weighted to the priors." * found.result.target.checks.has_priors
+    return (
+        " Shares and rates are weighted to the priors."
+        if found.result.target.checks.has_priors
+        else ""
+    )
 
 
 def statistics_section(found: Findings) -> Section:
@@ -148,7 +152,7 @@ def segments_section(found: Findings) -> Section:
     if len(kept) < len(ends):
         note += f" These are {len(kept)} of {len(ends):,}: the marked, then the largest."
     title = found.segments.nouns.capitalize()
-    title += " of the first trial" * (len(found.result.members) > 1)
+    title += " of the first trial" if len(found.result.members) > 1 else ""
     return Section("leaves", title, _grid(table, layout, kept), note.strip())
 
 
@@ -257,7 +261,7 @@ def drift_section(found: Findings) -> Section:
         f"PSI is the population stability index. A shift is moderate from {MODERATE} and large "
         f"from {LARGE}, if the rows are enough to tell."
     )
-    note += " The training rows are weighted to the priors." * found.drift.under_priors
+    note += " The training rows are weighted to the priors." if found.drift.under_priors else ""
     title = "Drift of all rows" if found.groups else "Drift"
     return Section("drift", title, _grid(TABLES["drift"](found), layout), note)
 
@@ -339,7 +343,7 @@ def verdict_title(verdict: Verdict) -> str:
 def findings_text(found: Findings, heading: str = "") -> str:
     """With a `heading`, to follow the printed model, which has the confusion table."""
     target = found.result.target
-    size = rows(found.rows) + " without a target" * (not found.statistics)
+    size = rows(found.rows) + (" without a target" if not found.statistics else "")
     parts = [
         f"{heading} {size}"
         if heading

@@ -154,7 +154,7 @@ def footnote(result: Result) -> str:
 
 
 def role_title(evaluation: Evaluation) -> str:
-    return ROLES[evaluation.role] + "*" * evaluation.chose_size
+    return ROLES[evaluation.role] + ("*" if evaluation.chose_size else "")
 
 
 def titled_evaluations(result: Result) -> list[tuple[str, Evaluation]]:

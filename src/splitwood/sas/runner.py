@@ -46,7 +46,7 @@ def _run(text: str, libraries: Libraries, show: Show) -> list[Model]:
     program = read_program(text, libraries)
     for what, lines in program.skipped.items():
         places = list(map(str, dict.fromkeys(lines)))
-        notify(f"Skipped {what} on line{'s' * (len(places) > 1)} {', '.join(places)}.")
+        notify(f"Skipped {what} on line{'s' if len(places) > 1 else ''} {', '.join(places)}.")
     if not program.steps:
         notify("The program has no PROC SPLIT or PROC HPSPLIT step.")
     models = []

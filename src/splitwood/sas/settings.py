@@ -86,7 +86,7 @@ def anything(option: Item) -> Item:
 
 def refused(reason: str) -> Reader:
     def read(option: Item) -> None:
-        raise option.error(f"{option.key}{'=' * bool(option.value)} is not supported: {reason}")
+        raise option.error(f"{option.key}{'=' if option.value else ''} is not supported: {reason}")
 
     return read
 
@@ -117,7 +117,7 @@ def _bounded(kind: type, low: float, high: float, words: Mapping[str, Any]) -> R
         if value is not None and low <= value <= high and kind(value) == value:
             return kind(value)
         bounds = f"from {low:,} to {high:,}" if high < math.inf else f"of {low:,} or more"
-        forms = " or ".join([*words, f"a {'whole ' * (kind is int)}number {bounds}"])
+        forms = " or ".join([*words, f"a {'whole ' if kind is int else ''}number {bounds}"])
         raise given.error(f"{option.key}= must be {forms}, not {given.text!r}.")
 
     return read

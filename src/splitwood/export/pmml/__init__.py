@@ -81,7 +81,7 @@ def _tree_model(program: f.Program, mining_schema: str, names: Names) -> str:
         _output(leaf, names, feature="entityId", **TEXT),
     ]
     formulas = Formulas(names, program.inputs, ())
-    derived = [element("LocalTransformations", *formulas.fields)] * bool(formulas.fields)
+    derived = [element("LocalTransformations", *formulas.fields)] if formulas.fields else []
     nodes = tree_nodes(program, formulas.inputs)
     parts = mining_schema, element("Output", *fields), *derived, nodes
     function = "classification" if prediction.labels else "regression"

@@ -93,7 +93,7 @@ class Code(Infix):
             yield from self._returns(expression.default)
         else:
             comment = expression.comment if isinstance(expression, f.Constant) else ""
-            yield f"return {self.value(expression)}" + f"  # {comment}" * bool(comment)
+            yield f"return {self.value(expression)}" + (f"  # {comment}" if comment else "")
 
     def among(self, x: f.Input, levels: Sequence[str]) -> str:
         if len(levels) == 1:

@@ -27,7 +27,7 @@ class Statements(Infix):
         match expression:
             case f.Case(arms, default):
                 for test, result in arms:
-                    opening = f"{'else ' * bool(lines)}if {self.test(test)} then"
+                    opening = f"{'else ' if lines else ''}if {self.test(test)} then"
                     lines += _block(opening, self.assign(name, result))
                 lines += _block("else", self.assign(name, default))
             case f.Lookup(key, table, default):

@@ -39,7 +39,7 @@ def exact(value: float) -> str:
     if ratio := as_ratio(value):
         return "({} / {})".format(*ratio)
     bits = struct.pack(">d", abs(value)).hex().upper()
-    return f"{'-' * bool(value < 0)}input('{bits}', hex16.) /* {number(value)} */"
+    return f"{'-' if value < 0 else ''}input('{bits}', hex16.) /* {number(value)} */"
 
 
 def text(value: str) -> str:

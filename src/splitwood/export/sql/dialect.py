@@ -99,7 +99,7 @@ class Dialect:
     def number(self, value: float) -> str:
         """A double, never a DECIMAL."""
         if math.isinf(value) and self.infinity:
-            return self.infinity.format("-" * (value < 0))
+            return self.infinity.format("-" if value < 0 else "")
         if value and not self.magnitudes[0] <= abs(value) < self.magnitudes[1]:
             raise self.refusal(f"it has no literal for the number {value}")
         text = repr(float(value)).removesuffix(".0")

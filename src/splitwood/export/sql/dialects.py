@@ -15,7 +15,7 @@ CONTROL = r"[\0-\x1f\x7f]"
 class PostgreSQL(Dialect):
     def text(self, text: str) -> str:
         # An escape string reads the same whatever `standard_conforming_strings` is.
-        return "E" * ("\\" in text) + super().text(text.replace("\\", "\\\\"))
+        return ("E" if "\\" in text else "") + super().text(text.replace("\\", "\\\\"))
 
 
 class MySQL(Dialect):

@@ -65,11 +65,11 @@ class Printer(Infix):
         else:
             head = f"CASE {self.value(choice.key)}"
             arms = [(f"WHEN {at} THEN", value) for at, value in choice.table.items()]
-        arms += [("ELSE", choice.default)] * (choice.default != f.MISSING)
+        arms += [("ELSE", choice.default)] if choice.default != f.MISSING else []
         lines = []
         for opening, value in arms:
             comment = value.comment if isinstance(value, f.Constant) else ""
-            lines.append(f"{opening} {self.value(value)}" + f"  -- {comment}" * bool(comment))
+            lines.append(f"{opening} {self.value(value)}" + (f"  -- {comment}" if comment else ""))
         return _case(head, lines)
 
     def among(self, x: f.Input, levels: Sequence[str]) -> str:

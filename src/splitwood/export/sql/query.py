@@ -77,7 +77,7 @@ class Query:
                 )
             row = f"{source} AS {self.row}" if source == self.alias else self.row
             kept = {"star": [f"{source}.*"], "row": [row, *kept]}.get(dialect.layout, kept)
-            body = _select(kept, own) + f"{BREAK}FROM {origin}" * bool(origin) + dialect.fence
+            body = _select(kept, own) + (f"{BREAK}FROM {origin}" if origin else "") + dialect.fence
             name = "scored" if own is self.columns[-1] else f"stage{at}" if at else "inputs"
             source = origin = self.prefix + name
             yield BREAK.join([f"{source} AS {dialect.hint}(", indented(body), ")"])

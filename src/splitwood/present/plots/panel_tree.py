@@ -15,6 +15,7 @@ from splitwood.present.plots.tree import drawn_notes, key_places, splits_to_draw
 from splitwood.present.plots.tree_cards import answer_lines, question_of
 from splitwood.present.significance import split_tests, tests_note
 from splitwood.results.result import Result
+from splitwood.targets.policy import BY_HAND, Policy
 from splitwood.trees.conditions import walk
 from splitwood.trees.tree import Tree
 from splitwood.wording import count
@@ -126,11 +127,12 @@ def _node_texts(
     tree, tests, texts = result.tree, split_tests(result), []
     sizes = tree.weigh(sample.table, sample.weight) if sample else tree.weight
     n_leaves = tree.up(tree.is_leaf)
+    by_hand = (result.target.policy or Policy()).is_overridden(tree.value)
     for node, is_end, room in zip(nodes.tolist(), top.is_leaf, rooms, strict=True):
         if is_end:
             head = f"Leaf {tree.leaf_number[node]}"
             head = head if tree.is_leaf[node] else counted(n_leaves[node], "leaf", "leaves")
-            parts = [f"n = {count(round(sizes[node]))}"]
+            parts = [f"n = {count(round(sizes[node]))}", *([BY_HAND] if by_hand[node] else [])]
         else:
             head, room = question_of(tree, node, result.schema), room - 2 * PADDING
             parts = tests[node].parts if node in tests else []

@@ -71,7 +71,7 @@ def _bars(result: Result, sample: Sample | None, ends: np.ndarray) -> Panels:
             "fc": tint(INK, greys[n % SHADES]),
             "ec": "black",
             "lw": 0.4,
-            "hatch": "////" * (n >= SHADES),
+            "hatch": ("////" if n >= SHADES else ""),
         }
         for n in range(len(shown))
     ]

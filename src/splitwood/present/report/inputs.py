@@ -58,7 +58,7 @@ def _values(column: Column) -> str:
     if not column.levels:
         return column.unit
     shown = [quoted(level) for level in column.levels[:MOST_LEVELS_SHOWN]]
-    shown += ["…"] * (len(column.levels) > MOST_LEVELS_SHOWN)
+    shown += ["…"] if len(column.levels) > MOST_LEVELS_SHOWN else []
     separator = " < " if column.kind == "ordinal" else ", "
     return f"{counted(len(column.levels), 'level', 'levels')}: {separator.join(shown)}"
 
@@ -77,10 +77,10 @@ def payoffs_grid(result: Result) -> Grid | None:
     ]
     body = [
         [quoted(action.name), *(f"{amount:,g}" for amount in action.amounts)]
-        + [quoted(action.cost_column or f"{action.cost:g}")] * has_costs
+        + ([quoted(action.cost_column or f"{action.cost:g}")] if has_costs else [])
         for action in target.actions
     ]
-    return Grid(["Decision", *header, *["Its cost"] * has_costs], body)
+    return Grid(["Decision", *header, *(["Its cost"] if has_costs else [])], body)
 
 
 def _unused_options(result: Result) -> set[str]:

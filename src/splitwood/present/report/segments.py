@@ -124,7 +124,7 @@ def _figures(segments: Segments, rows: RowSet, entries: list[int]) -> dict[str, 
     if rows.rates:
         marks = np.zeros(len(entries), bool) if rows.differs is None else rows.differs[entries]
         columns[f"{rows.name} {checks.rate_name}"] = [
-            checks.show(rate) + f" {MARK}" * bool(mark) if rate == rate else ""
+            checks.show(rate) + (f" {MARK}" if mark else "") if rate == rate else ""
             for rate, mark in zip(rows.rates.rate[entries], marks, strict=True)
         ]
     return columns

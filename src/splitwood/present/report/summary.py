@@ -54,7 +54,7 @@ def _outline(result: Result) -> list[Line]:
         text = "All rows"
         if step.condition:
             text = brief_condition(step.condition, result.schema, MOST_LEVELS)
-        figures = node_summary(tree, node, result) + "; splits further" * bool(is_cut[node])
+        figures = node_summary(tree, node, result) + ("; splits further" if is_cut[node] else "")
         prediction = predictions[node] if tree.is_leaf[node] and not is_cut[node] else ""
         depth = int(tree.depth[node])
         lines.append(Line(text, figures, prediction, depth, not tree.is_leaf[node], fall))

@@ -79,7 +79,7 @@ def view_of(segments: Segments, sets: list[RowSet], most: int = MOST_LEVELS) -> 
         view |= _rules(result, ruleset, entries[1:], most)
     else:
         view |= _nodes(result, entries, risk, most)
-    view["notes"] += ["Rates are weighted to the priors."] * checks.has_priors
+    view["notes"] += ["Rates are weighted to the priors."] if checks.has_priors else []
     return view
 
 
@@ -139,7 +139,7 @@ def _nodes(result: Result, entries: list[View], risk: np.ndarray, most: int) -> 
             f"A leaf's score is its {checks.rate_name}, drawn towards that of the node above as "
             "far as the evidence for its split is weak. The other figures are as observed."
         )
-        notes += [POOLED] * bool(result.options.get("monotone"))
+        notes += [POOLED] if result.options.get("monotone") else []
         headings = [*headings, "Score"] if result.target.classes else ["Score"]
     for step in walk(tree, result.schema):
         node = step.node

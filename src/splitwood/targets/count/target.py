@@ -31,7 +31,7 @@ def checked_numbers(series: Series, what: str, weight: np.ndarray, least: float)
         rule = "more than zero" if least else "zero or more"
         raise SplitwoodError(
             f"The {what} {series.name!r} is {values[row]:g} in row {row + 1}. It must be {rule}"
-            f"{f', and within {least:g} to {LARGEST:g}' * bool(values[row] > 0)}. "
+            f"{f', and within {least:g} to {LARGEST:g}' if values[row] > 0 else ''}. "
             "Correct the row or leave it out."
         )
     return np.where(is_usable, values, 1)

@@ -55,7 +55,7 @@ class CountWords(Words):
         events, exposure = tree.stats[node, [EVENTS, EXPOSURE]]
         return [
             self.amount_text(events),
-            *[f"exposure {figure(exposure)}"] * bool(self.target.exposure),
+            *([f"exposure {figure(exposure)}"] if self.target.exposure else []),
         ]
 
     def node_summary(self, tree: Nodes, node: int) -> str:

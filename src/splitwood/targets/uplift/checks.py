@@ -35,7 +35,7 @@ class UpliftChecks(Checks):
     score_name = "the effect of treating"
 
     def show(self, rate: float) -> str:
-        return f"{rate:+.1%}" if self.target.marks else f"{'+' * bool(rate > 0)}{figure(rate)}"
+        return f"{rate:+.1%}" if self.target.marks else f"{'+' if rate > 0 else ''}{figure(rate)}"
 
     # Statistics.
 
