@@ -62,6 +62,7 @@ nav:
       - examples.md
       - coming-from-r.md
   - Reference:
+      - what-works.md
       - files.md
       - api.md
       - model-file.md

@@ -1,6 +1,7 @@
 """The one error and the one warning that splitwood raises on purpose."""
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 _collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+_given: ContextVar[set[str] | None] = ContextVar("given", default=None)
 
 
 class SplitwoodError(ValueError):
@@ -20,6 +22,10 @@ class SplitwoodWarning(UserWarning):
 
 def notify(message: str) -> None:
     """Give a notice: a warning in Python, a line on stderr from the command."""
+    if (given := _given.get()) is not None:
+        if (gist := re.sub(r"[\d,.]+(?= |%|$)", "", message)) in given:
+            return
+        given.add(gist)
     if (collected := _collected.get()) is None:
         warnings.warn(message, SplitwoodWarning, stacklevel=3)
     else:
@@ -34,6 +40,16 @@ def collected_notices() -> Iterator[list[str]]:
         yield notices
     finally:
         _collected.reset(token)
+
+
+@contextmanager
+def new_notices_only(given: set[str] | None) -> Iterator[None]:
+    """Leave out the notices that were `given` already, though perhaps with other figures."""
+    token = _given.set(given)
+    try:
+        yield
+    finally:
+        _given.reset(token)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -17,7 +17,7 @@ from splitwood.cluster import is_dask_frame
 from splitwood.columns.frames import is_sparse
 from splitwood.data.dataset import Dataset, make_sample
 from splitwood.data.outcomes import paired
-from splitwood.errors import SplitwoodError, counted, notify
+from splitwood.errors import SplitwoodError, counted, new_notices_only, notify
 from splitwood.methods import parameters as p
 from splitwood.methods.base import Method
 from splitwood.methods.catalogue import as_method
@@ -46,6 +46,7 @@ class _Estimator(BaseEstimator):
     n_jobs: int | None
     model_: Model
     feature_names_in_: np.ndarray
+    _notices_given: set[str] | None = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -56,6 +57,12 @@ class _Estimator(BaseEstimator):
     @property
     def _method(self) -> Method:
         return cast(Method, as_method(self))
+
+    def __sklearn_clone__(self) -> Self:
+        """A search fits clones of one clone. They share their notices, so each is given once."""
+        clone = super().__sklearn_clone__()
+        clone._notices_given = set() if self._notices_given is None else self._notices_given
+        return clone
 
     def set_params(self, **params: Any) -> Self:
         _refuse_foreign_parameters(type(self), params.keys() - self.get_params(deep=False))
@@ -79,9 +86,10 @@ class _Estimator(BaseEstimator):
         """
         if isinstance(y, np.ndarray) and y.ndim == 2:
             y = column_or_1d(y, warn=True)
-        method, data = read_training(self._method, X, y, sample_weight, groups)
-        _refuse_continuous_classes(data)
-        self.with_model(fit_model(method, data, read_validation(data, X_val, y_val)))
+        with new_notices_only(self._notices_given):
+            method, data = read_training(self._method, X, y, sample_weight, groups)
+            _refuse_continuous_classes(data)
+            self.with_model(fit_model(method, data, read_validation(data, X_val, y_val)))
         if data.schema.named and not all(isinstance(name, str) for name in _header(X)):
             del self.feature_names_in_
         return self

@@ -37,8 +37,9 @@ def find_method(name: str, kind: type[Target]) -> type[Method]:
     for method in METHODS:
         if method.name == name and kind in method.kinds:
             return method
+    others = dict.fromkeys(method.name for method in METHODS if kind in method.kinds)
     raise SplitwoodError(
-        f"The method {name!r} does not do the task {kind.task!r}. Choose another method or task."
+        f"The method {name!r} does not do the task {kind.task!r}. Use {' or '.join(others)}."
     )
 
 

@@ -66,7 +66,9 @@ def card_table(result: Result) -> Columns:
 def amount_text(amount: float, card: Sum) -> str:
     if card.points:
         return f"{amount:+,.0f}"
-    return f"{amount:+.3f}" if card.link.name != "identity" else "+"[: amount >= 0] + figure(amount)
+    if card.link.name != "identity":
+        return f"{amount:+.3f}"
+    return f"+{figure(amount)}" if amount >= 0 else figure(amount)
 
 
 def card_cells(result: Result, in_full: bool = False) -> tuple[list[str], list[list[list[str]]]]:
