@@ -146,6 +146,8 @@ def test_it_stays_through_edits(models, credit):
         ("tree", {"grades": 50}, "too few for 50"),
         ("tree", {"overrides": {99: "bad"}}, "no leaf 99"),
         ("tree", {"overrides": {1: "Bda"}}, "class or decision"),
+        ("tree", {"grades": [0.1, [0.2]]}, "must be a number"),
+        ("card", {"cutoff": 5200}, "parts no rows"),
         ("sum", {"overrides": {1: "bad"}}, "single tree"),
     ],
 )
@@ -273,3 +275,56 @@ def test_the_commands(cli, credit):  # noqa: F811
         )
     cli("steer q.json --override none --grades none --cutoff none --out r.json")
     assert sw.load("r.json").score(table).equals(sw.load("m.json").score(table))
+
+
+def test_an_override_survives_holding_rows_out(concrete, tmp_path):
+    X, y = concrete
+    model = sw.TreeRegressor(max_leaves=6).fit(X, y).model_.with_policy(overrides={1: 5})
+    editor = model.editor(X, y, hold_out=True)
+    assert editor.source.decode(editor.source.encode(editor.result)).tree.value.min() == 5
+    editor.model.save(tmp_path / "m.json")
+    scores = sw.load(tmp_path / "m.json").score(X)
+    assert scores.filter(overridden=1)["prediction"].unique().to_list() == [5]
+    assert "Cross-validated" not in str(editor.model) and "(5.000 to" not in str(model)
+
+
+def test_overrides_add_up_and_bring_their_decisions(models, new):
+    model = models["decisions"].with_policy(overrides={1: "good", 2: "bad"})
+    model = model.with_policy(overrides={2: None, 3: "bad"})
+    by_hand = model.score(new[0]).filter(overridden=1)["leaf", "decision"].unique().sort("leaf")
+    assert by_hand.rows() == [(1, "accept"), (3, "decline")]
+
+
+def test_the_cutoff_in_use_is_marked_whatever_is_set_by_hand(models, new):
+    model = models["tree"].with_policy(cutoff=0.3)
+    safest = model.table("leaves").sort("probability_bad")["leaf"][0]
+    both = model, model.with_policy(overrides={safest: "bad"})
+    assert pl.DataFrame.equals(*(own.evaluate(*new).table("cutoffs") for own in both))
+    cutoffs = models["card"].evaluate(*new).table("cutoffs")
+    assert {*cutoffs["points"]} == {*models["card"].score(new[0])["points"]}
+
+
+def test_grades_of_a_tree_that_spreads_rows_count_whole_rows(credit):
+    model = sw.C50Classifier().fit(*credit).model_.with_policy(grades=4)
+    assert (
+        model.table("grades")["rows"].to_list()
+        == np.bincount(model.score(credit[0])["grade"])[1:].tolist()
+    )
+    assert model.prune(2).table("grades")["rows"].sum() == pytest.approx(len(credit[1]))
+
+
+def test_models_are_not_compared_on_training_rows(models, credit, new, tmp_path):
+    of_all = sw.TreeClassifier(max_leaves=8).fit(*credit).model_
+    both = models["tree"], of_all
+    for n, model in enumerate(both):
+        model.save(tmp_path / f"{n}.json")
+    loaded = [sw.load(tmp_path / f"{n}.json") for n in range(2)]
+    for pair, rows in (both, new), (loaded, credit):
+        for first, second in pair, pair[::-1]:
+            with pytest.raises(sw.SplitwoodError, match="new to both"):
+                first.evaluate(*rows, against=second)
+
+
+def test_the_swap_set_is_of_classes_unless_both_models_decide(models, new):
+    swaps = models["decisions"].evaluate(*new, against=models["tree"]).table("swaps")
+    assert {*swaps["in_use"], *swaps["challenger"]} == {"bad", "good"}

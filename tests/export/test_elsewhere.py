@@ -174,8 +174,8 @@ def test_dialects_that_are_not_run_follow_their_manuals(dialect, parts):
 @pytest.mark.parametrize(
     ("dialect", "columns", "options", "reason"),
     [
-        ("tsql", {"x": [1, 2]}, {"missing": "fractional"}, "only a single tree"),
-        ("oracle", {"x": [1, 2]}, {"missing": "fractional"}, "only a single tree"),
+        ("tsql", {"x": [1, 2]}, {"missing": "fractional"}, "only a sum, or a tree"),
+        ("oracle", {"x": [1, 2]}, {"missing": "fractional"}, "only a sum, or a tree"),
         ("oracle", {"x": [1e200, 2e200]}, {}, "no literal"),
         ("oracle", {'a"b': [1, 2]}, {}, "holds '\"'"),
         ("tsql", {"x": ["a\\\nb", "c"]}, {}, "holds"),

@@ -220,3 +220,46 @@ def test_new_rows_are_judged_and_reported(credit):
     assert found.table("leaves").is_empty() and "Income" in found.table("drift")["input"]
     page = found.report()
     assert "The card" in page and "Records = yes" in page and "<h2>Leaves" not in page
+
+
+def test_bands_by_hand_are_saved_without_gaps_too(credit, tmp_path):
+    X, y = credit
+    cuts = {"Age": [30, 50], "Records": [["yes"]]}
+    model = TreeSumClassifier(max_depth=1, cuts=cuts).fit(X, y).model_
+    model.save(tmp_path / "m.json")
+    assert sw.load(tmp_path / "m.json").score(X).equals(model.score(X))
+    assert all("EXP(" in model.export("sql", dialect=name) for name in ("tsql", "oracle"))
+
+
+def test_a_few_gaps_score_as_the_largest_band_by_hand():
+    rng, X = table()
+    y = rng.random(len(X)) < np.where(X[:, 0] < 20, 0.5, 0.05)
+    X[np.flatnonzero(~y)[:2], 0] = np.nan
+    chance = TreeSumClassifier(cuts={0: [20]}).fit(X, y).predict_proba(X)[:, 1]
+    assert chance[np.isnan(X[:, 0])] == pytest.approx(0.05, abs=0.015)
+
+
+def test_a_rule_against_bands_by_hand_leaves_other_inputs_alone():
+    rng, X = table()
+    y = rng.random(len(X)) < expit(3 * (X[:, 5] < 50) + steps(X) - 3)
+    fitted = TreeSumClassifier(cuts={5: [50]}, monotone={5: "increasing"}).fit(X, y)
+    assert {"x0", "x1", "x2"} <= {*fitted.model_.inputs}
+
+
+def test_a_thin_tail_is_found():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(5, 1, (20_000, 1))
+    is_top = X[:, 0] > np.quantile(X, 0.995)
+    y = rng.random(len(X)) < np.where(is_top, 0.8, 0.03)
+    chance = TreeSumClassifier().fit(X, y).predict_proba(X)[:, 1]
+    assert chance[is_top].mean() > 0.5 and chance[~is_top].mean() < 0.033
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_costs_keep_their_total_and_one_huge_claim_hides_nothing(seed):
+    rng, X = table(seed, 20_000)
+    cost = rng.gamma(rng.poisson(0.05, len(X)), np.where(X[:, 0] < 50, 100, 1500))
+    cost[X[:, 0].argmax()] = cost.sum() / 4
+    premium = TreeSumRegressor(criterion="tweedie").fit(X, cost).predict(X)
+    assert premium.sum() == pytest.approx(cost.sum())
+    assert premium[X[:, 0] < 50].mean() == pytest.approx(5, rel=0.4)

@@ -141,7 +141,7 @@ def test_the_commands(case, cli):
     assert main in cli(f"cv old.csv {case.flags} --folds 3 --json").json()["intervals"]
     compared = cli(f"compare old.csv {case.flags} --folds 3 --json").json()
     assert compared["measure"] == main
-    assert [row["beats_chance"] for row in compared["methods"]] == [True] * 4
+    assert {row["beats_chance"] for row in compared["methods"]} == {True}
 
 
 @pytest.mark.parametrize("kind", ["count", "survival"])

@@ -310,3 +310,35 @@ def test_leaves_that_the_search_made_of_noise_are_not_flattered():
 @pytest.mark.slow
 def test_a_pmml_engine_scores_alike(fitted, table, pmml_engine):  # noqa: F811
     assert_pmml_scores_alike(pmml_engine, fitted.model_, table[INPUTS][:100])
+
+
+def test_the_event_is_never_guessed(table):
+    y = table["bought"].replace({"yes": "renewed", "no": "lapsed"})
+    with pytest.raises(sw.SplitwoodError, match="Say which of those the effect is on"):
+        sw.TreeUplift().fit(table[INPUTS], y, treatment=table["mailed"])
+
+
+@pytest.mark.parametrize("by_input", [True, False])
+def test_a_propensity_must_fit_the_treatment(by_input):
+    def fit(seed, given):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(3000, 2))
+        chance = np.where((X[:, 0] if by_input else rng.normal(size=3000)) > 0, 0.8, 0.3)
+        treated = rng.random(3000) < chance
+        sw.TreeUplift().fit(X, X[:, 1] + treated, treatment=treated, propensity=given(chance))
+
+    for seed in range(10):
+        fit(seed, lambda chance: chance)
+    for wrong in lambda p: 1 - p, lambda p: 1.1 - p, lambda p: np.full(3000, 0.45):
+        with pytest.raises(sw.SplitwoodError, match="not treated as often"):
+            fit(0, wrong)
+
+
+def test_leaves_that_were_never_treated_are_left_out(fitted):
+    later = campaign(1, 20_000)
+    is_listed = fitted.model_.score(later)["decision"] == "treat"
+    later = later.filter(is_listed | (later["mailed"] == "control"))
+    listed = later.filter(fitted.model_.score(later)["decision"] == "treat")
+    whole, part = (fitted.model_.evaluate(*parts(own)) for own in (later, listed))
+    assert whole.statistics == pytest.approx(part.statistics)
+    assert whole.verdicts["calibration"].level in ("none", "too few rows") and str(whole)

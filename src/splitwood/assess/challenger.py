@@ -17,10 +17,12 @@ from splitwood.targets.classes.checks import AS_SAMPLED
 from splitwood.targets.intervals import Z, wilson_interval
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.totals import Moments, effective_rows
+from splitwood.tolerances import NEAR
 
 # The statistic that is the mean of each of these figures of a row, where its name differs.
 MEANS = {"squared_error": "average_squared_error", "absolute_error": "mean_absolute_error"}
 OF_STAKES = ("average_cost", "average_profit", "average_loss")
+NOT_NEW = "One of the models was trained on these rows. Compare them on rows that are new to both."
 
 
 def check_comparable(challenger: Result, in_use: Result, is_partitioned: bool) -> None:
@@ -51,12 +53,15 @@ class Paired:
         first, second = (batch.sample for batch in batches)
         if not (first and second and len(rows := np.intersect1d(first.rows, second.rows))):
             return None
+        if any(batch.is_seen is not None and batch.is_seen[rows].any() for batch in batches):
+            raise SplitwoodError(NOT_NEW)
+        both_decide = all(_terms(result.target, "actions")[0] for result in results)
         outcomes, verdicts = [], []
         for result, sample in zip(results, (first, second), strict=True):
             value = result.predictor.score(sample.table)[0]
             outcomes.append(result.target.outcomes(sample.only(rows), value[rows]))
             columns = result.target.columns(value, sample.table)
-            own = columns.get("decision", columns["prediction"])
+            own = columns["decision" if both_decide else "prediction"]
             labels = [*map(show_label, getattr(own, "labels", ())), "(none)"]
             verdicts.append(np.array(labels, object)[own.codes[rows] if labels[1:] else []])
         return Paired(outcomes, verdicts)
@@ -74,7 +79,9 @@ class Paired:
 class Contest:
     """Differences are the challenger's figure less that of the model in use."""
 
-    def __init__(self, paired: Paired, are_counts: bool) -> None:
+    def __init__(self, paired: Paired, results: list[Result], are_counts: bool) -> None:
+        if any(map(_score_as_in_training, results, paired.outcomes)):
+            raise SplitwoodError(NOT_NEW)
         self.paired, self.are_counts = paired, are_counts
         self.first, self.second = paired.outcomes
         self.weight, self.checks = self.first.weight, self.first.target.checks
@@ -167,6 +174,15 @@ class Contest:
                 line |= dict(zip(("rate", "rate_low", "rate_high"), rates.tolist(), strict=True))
             lines.append(line)
         return from_rows(lines)
+
+
+def _score_as_in_training(result: Result, outcomes: Outcomes) -> bool:
+    """A model file holds no rows, so it knows its training rows only by their figures."""
+    name = "log_loss" if result.target.classes else result.target.error_names[0]
+    known = [own for own in (*result.evaluations, *result.before_policy) if own.role == "training"]
+    here = result.target.statistics(outcomes).get(name, 0)
+    is_same = any(math.isclose(own.statistics.get(name, 0), here, rel_tol=NEAR) for own in known)
+    return bool(is_same and here > NEAR and result.predictor.inputs)
 
 
 def _terms(target: Any, *names: str) -> list[Any]:

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
+from msgspec import structs
 
 from splitwood.assess.challenger import Contest, Paired
 from splitwood.assess.changes import CHANCE, Change, margin_towards
@@ -28,6 +29,7 @@ from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.totals import Ranked, effective_rows
 from splitwood.targets.words import Bounds
 from splitwood.tolerances import NEAR
+from splitwood.trees.score_bands import values_at
 
 NO_GROUP = "(missing)"
 LONGEST_RUN = 12  # Of the latest periods, which are also judged together.
@@ -292,13 +294,13 @@ class Findings:
         rows = effective_rows(weight, found[:, -1], self._are_counts)
         return tested_grades_table(self.result, checks, sums * self._scale, rows)
 
-    def against(self, paired: Paired | None) -> Self:
+    def against(self, in_use: Result, paired: Paired | None) -> Self:
         """With the findings of comparing the model with the one in use."""
         if not paired:
             raise SplitwoodError(
                 "Comparing two models needs rows with a target that are new to both."
             )
-        self.contest = Contest(paired, self._are_counts)
+        self.contest = Contest(paired, [self.result, in_use], self._are_counts)
         return self
 
     @cached_property
@@ -421,13 +423,27 @@ def verdicts_table(found: Findings) -> Columns:
     )
 
 
+def _cutoffs(found: Findings) -> Columns:
+    """A scorecard's thresholds are in points too. Overrides are no part of a cut-off."""
+    assert found.ranked
+    target, card = found.result.target, found.result.predictor.card
+    policy = target.policy and structs.replace(target.policy, overrides=())
+    table = dict(cutoffs_table(found.ranked, structs.replace(target, policy=policy).checks))
+    scores = table.pop("threshold")
+    outputs = card.outputs if card else []
+    points = {
+        own.name: own.compute(values_at(target, np.array(scores))).tolist() for own in outputs
+    }
+    return {"threshold": scores, **points, **table}
+
+
 TABLES = {
     "verdicts": verdicts_table,
     "statistics": statistics_table,
     "confusion": lambda f: confusion_table(replace(f.result, evaluations=(f.evaluation,))),
     "leaves": segments_table,
     "gains": tenths_table,
-    "cutoffs": lambda f: cutoffs_table(f.ranked, f.result.target.checks) if f.ranked else {},
+    "cutoffs": lambda f: _cutoffs(f) if f.ranked else {},
     "grades": lambda f: f.grades,
     "against": lambda f: f.contest.differences if f.contest else {},
     "swaps": lambda f: f.contest.swaps if f.contest else {},

@@ -1,6 +1,6 @@
 """Putting a policy on a fitted result, taking it off, and carrying it over an edit."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -36,7 +36,10 @@ def with_policy(
             "An uplift tree takes no policy. For its decisions, fit it with outcome_value and "
             "treatment_cost."
         )
-    wanted = old.overrides if overrides is ... else _read_overrides(bare, overrides or {})
+    wanted = () if overrides is None else old.overrides
+    if overrides not in (None, ...):
+        changed = {own.node: own for own in wanted} | _read_overrides(bare, overrides)
+        wanted = tuple(filter(None, changed.values()))
     policy = Policy(old.cutoff if cutoff is ... else _read_cutoff(bare, cutoff), old.bounds, wanted)
     if grades is not ...:
         policy = structs.replace(policy, bounds=_read_grades(carried(policy, bare), grades))
@@ -90,7 +93,8 @@ def carried(policy: Policy | None, result: Result) -> Result:
         for own in policy.overrides:
             if not (nodes := np.flatnonzero((tree.ids == own.node) & tree.is_leaf)).size:
                 raise SplitwoodError(
-                    f"Node {own.node} is a leaf that was set by hand. Remove its override first."
+                    f"That would do away with a leaf that was set by hand, node {own.node}. Remove "
+                    "its override first."
                 )
             _set(value, node := int(nodes[0]), own, result.target)
             both = {"value": value[node], "replaced": tree.value[node]}
@@ -138,6 +142,18 @@ def _read_score(result: Result, given: Any, what: str) -> float:
         raise SplitwoodError(f"{what} must be a number, not {given!r}.")
     score, card = float(given), result.predictor.card
     if card and card.points and score > 1:
+        ends = [
+            (own.min(), own.max())
+            for own in (t.value[t.is_leaf] for t in result.predictor.members if isinstance(t, Tree))
+        ]
+        if (
+            not (least := sum(low for low, _ in ends))
+            < score
+            <= (most := sum(high for _, high in ends))
+        ):
+            raise SplitwoodError(
+                f"{what} of {score:g} parts no rows: points run from {least:g} to {most:g}."
+            )
         below = np.ceil(score) - 0.5
         return float(card.combine([np.array([[below]])])[0, score_position(result.target)])
     if result.target.classes and not 0 <= score <= 1:
@@ -151,6 +167,8 @@ def _read_cutoff(result: Result, cutoff: Any) -> float | None:
     if result.target.event_label is None:
         raise SplitwoodError("A cut-off needs a model of two classes. For a number, give grades.")
     result.target.check_event("A cut-off")
+    if (n := len(choices_of(result.target)) - 2) > 2:
+        raise SplitwoodError(f"A cut-off chooses between two decisions, and this model has {n}.")
     return _read_score(result, cutoff, "A cut-off")
 
 
@@ -160,7 +178,11 @@ def _read_grades(result: Result, grades: Any) -> tuple[float, ...]:
     if not result.target.checks.has_one_rate:
         raise SplitwoodError("Grades need a model of two classes, a number or a rate.")
     result.target.check_event("The order of grades")
-    if np.ndim(grades) == 1 and 0 < len(grades) < MOST_GRADES:
+    if (
+        isinstance(grades, Collection)
+        and not isinstance(grades, str)
+        and 0 < len(grades) < MOST_GRADES
+    ):
         training_bands(result)
         return tuple(sorted({_read_score(result, own, "A grade's bound") for own in grades}))
     if not (isinstance(grades, Integral) and 2 <= int(grades) <= MOST_GRADES):
@@ -171,22 +193,23 @@ def _read_grades(result: Result, grades: Any) -> tuple[float, ...]:
     return best_bounds(result, int(grades))
 
 
-def _read_overrides(result: Result, given: Any) -> tuple[Override, ...]:
+def _read_overrides(result: Result, given: Any) -> dict[int, Override | None]:
+    """By node."""
     if not isinstance(given, Mapping):
         raise SplitwoodError(f"overrides must be a dict from leaves to predictions, not {given!r}.")
     if given and not result.tree.is_crisp:
         raise SplitwoodError(
             "This tree spreads some rows over several leaves, so a leaf cannot be set by hand."
         )
-    found = []
+    found = {}
     for leaf, wanted in given.items():
         if not (str(leaf).isdecimal() and 1 <= int(leaf) <= result.tree.n_leaves):
             raise SplitwoodError(
                 f"The tree has no leaf {leaf!r}. They count from 1 to {result.tree.n_leaves:,}."
             )
         node = int(result.tree.ids[result.tree.leaves[int(leaf) - 1]])
-        found.append(_read_override(result.target, node, wanted))
-    return tuple(found)
+        found[node] = None if wanted is None else _read_override(result.target, node, wanted)
+    return found
 
 
 def choices_of(target: Target) -> list[str]:

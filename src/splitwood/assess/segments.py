@@ -13,6 +13,7 @@ from splitwood.errors import require
 from splitwood.prune.evidence import supported
 from splitwood.results.result import Result
 from splitwood.targets.checks import Checks, Rates
+from splitwood.targets.policy import Policy
 from splitwood.tolerances import NEAR, TINY
 from splitwood.trees.ensemble import Vote
 from splitwood.trees.ruleset import Ruleset, meeting
@@ -141,7 +142,8 @@ class _Nodes(Segments):
         n_inputs = sum(column.is_input for column in self.result.schema.columns)
         value, about = supported(counted, n_inputs).value, checks.risk_choice(tree.value)
         shift = checks.risk_columns(value)[np.arange(len(tree)), about] - rates.rate
-        score = checks.risk(tree.value)
+        by_hand = (tree.target.policy or Policy()).is_overridden(tree.value)
+        score = np.where(by_hand, rates.rate, checks.risk(tree.value))
         low = np.minimum(rates.low + shift.clip(max=0), score)
         high = np.maximum(rates.high + shift.clip(0), score)
         return rates._replace(low=low.clip(checks.least_rate), high=high.clip(max=checks.most_rate))

@@ -82,7 +82,7 @@ def evaluate(path: str, data: str, as_json: bool, **flags: Any) -> None:
             summaries = _summarise_file(result, data, flags, progress, in_use, pairs)
     checked = Assessment(result, summaries, flags["weight_kind"], flags["by"] or "")
     if in_use:
-        checked.against(Paired.join(pairs))
+        checked.against(in_use, Paired.join(pairs))
     if not checked.statistics:
         name = flags["target"] or result.target.name
         notify(f"No row has a value for the target {name!r}, so only the drift is measured.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from splitwood.assess.policy import MOST_GRADES
 from splitwood.cli.flags import Flags, file_flags, json_flag
 from splitwood.cli.help import Command
 from splitwood.cli.inputs import read_rows
@@ -19,7 +20,6 @@ from splitwood.columns.series import parse
 from splitwood.editor.editor import Editor
 from splitwood.errors import SplitwoodError
 from splitwood.model import Model, load
-from splitwood.present.policy import overrides_by_leaf
 from splitwood.present.text import columns
 from splitwood.wording import figure, quoted
 
@@ -107,17 +107,18 @@ def _with_policy(model: Model, flags: Flags) -> Model:
     given = {} if flags["cutoff"] is None else {"cutoff": read(flags["cutoff"])}
     if (text := flags["grades"]) is not None:
         bounds = [read(own) for own in text.split(",") if own]
-        given["grades"] = int(text) if text.isdecimal() else None if bounds == [None] else bounds
+        is_count = text.isdecimal() and int(text) <= MOST_GRADES
+        given["grades"] = int(text) if is_count else None if bounds == [None] else bounds
     if flags["override"]:
-        given["overrides"] = overrides_by_leaf(model.result)
-        for entry in flags["override"]:
-            leaf, _, wanted = entry.partition("=")
-            if entry.lower() == "none":
-                given["overrides"] = {}
-            elif leaf.isdecimal() and wanted:
-                given["overrides"][int(leaf)] = wanted
-            else:
-                raise SplitwoodError(f"--override must look like 7=bad, not {entry!r}.")
+        given["overrides"] = {}
+    for entry in flags["override"]:
+        leaf, is_pair, wanted = entry.partition("=")
+        if entry.lower() == "none":
+            model = model.with_policy(overrides=None)
+        elif leaf.isdecimal() and is_pair:
+            given["overrides"][leaf] = wanted or None
+        else:
+            raise SplitwoodError(f"--override must look like 7=bad, not {entry!r}.")
     return model.with_policy(**given) if given else model
 
 

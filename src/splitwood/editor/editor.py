@@ -16,7 +16,7 @@ from splitwood.errors import SplitwoodError
 from splitwood.methods.steering import Workbench, open_leaves
 from splitwood.prune.sequence import MOST_LISTED, Grown, Subtree
 from splitwood.prune.sizes import BestBySize
-from splitwood.results.profile import profile_of
+from splitwood.results.profile import profile_of, with_bands
 from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation, Role, evaluate
 from splitwood.targets.outcomes import Outcomes
@@ -168,7 +168,7 @@ class Editor(Generic[Model]):
 
     def policy(self, *, cutoff: Any = None, grades: Any = None, overrides: Any = None) -> Self:
         """Put this policy in place of any other, as `Model.with_policy` reads it."""
-        result = with_policy(self.result, cutoff, grades, overrides)
+        result = with_policy(without_policy(self.result), cutoff, grades, overrides)
         return self._go(State(result, self.state.locked))
 
     def lock(self, node: int) -> Self:
@@ -317,6 +317,7 @@ def by_hand(result: Result, tree: Tree, grown: Grown | None = None, last_id: int
             result.pruning, basis="hand", grown_leaves=tree.n_leaves, **cleared
         ),
         evaluations=(),
+        profile=result.profile and with_bands(result.profile, None),
         outcomes={},
         stability=None,
         last_id=max(last_id, int(tree.ids.max())),

@@ -8,7 +8,7 @@ from splitwood.editor.editor import Editor
 from splitwood.editor.inputs import Json
 from splitwood.grow.binning import roundest
 from splitwood.present.policy import grades_grid, overrides_by_leaf
-from splitwood.targets.policy import Policy
+from splitwood.targets.policy import Policy, grades_of
 
 MOST_CUTOFFS = 200
 
@@ -46,6 +46,10 @@ def _cutoffs(editor: Editor) -> list[Json]:
     scores = np.union1d(checks.risk(tree.value[tree.is_leaf]), ranked.risk)
     below = np.append(-1, scores)[scores.searchsorted(ranked.risk)].clip(0)
     bounds = roundest(below, ranked.risk, ranked.risk, scores)
+    kept, policy = spread(base / base[-1], MOST_CUTOFFS), editor.result.target.policy
+    in_use = () if policy is None or policy.cutoff is None else (policy.cutoff,)
+    if n_declined := int(grades_of(ranked.risk, in_use).sum()):
+        bounds[n_declined - 1 : n_declined], kept = in_use, np.union1d(kept, [n_declined - 1])
     return [
         {
             "cutoff": float(bounds[i]),
@@ -54,5 +58,5 @@ def _cutoffs(editor: Editor) -> list[Json]:
             "declinedRate": float(events[i] / base[i]),
             "amount": name and [name.replace("_", " ").capitalize(), float(columns[name][i])],
         }
-        for i in spread(base / base[-1], MOST_CUTOFFS)[::-1]
+        for i in kept[::-1]
     ]

@@ -19,6 +19,7 @@ from splitwood.prune.complexity import Path
 from splitwood.prune.evidence import by_strength, choose_by_evidence
 from splitwood.prune.sequence import Grown, Pruning
 from splitwood.prune.subtrees import Size, choose_subtree
+from splitwood.results.profile import with_bands
 from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation, Role, evaluate, evaluate_leaves
 from splitwood.targets.measures import Measure
@@ -152,6 +153,7 @@ def _with_subtree(result: Result, tree: Tree, grown: Grown | None, pruning: Prun
         pruning=pruning,
         evaluations=evaluations,
         usage={},
+        profile=result.profile and with_bands(result.profile, None),
         outcomes={},
         stability=None,
         last_id=max(result.last_id, int(result.tree.ids.max())),

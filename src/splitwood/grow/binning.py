@@ -46,6 +46,11 @@ class Binning:
     rounds: bool = False
     at_most: bool = False  # As CHAID has it: a cut is the largest value of its bin.
 
+    @property
+    def shares(self) -> np.ndarray:
+        """Of the rows, those that lie below each edge."""
+        return np.arange(1, self.n_bins) / self.n_bins
+
     def edges(self, schema: Schema, sketches: Mapping[int, Sketch]) -> dict[int, Edges]:
         """For the inputs that do not stay exact."""
         found = {j: self.edges_of(schema.columns[j], sketch) for j, sketch in sketches.items()}
@@ -57,7 +62,7 @@ class Binning:
             return None
         if len(low) > self.n_bins:
             # A top value that holds whole quantiles is still parted from those below it.
-            last = sketch.reaching(np.arange(1, self.n_bins) / self.n_bins).clip(max=len(low) - 2)
+            last = sketch.reaching(self.shares).clip(max=len(low) - 2)
         else:
             last = np.arange(len(low) - 1)
         if self.at_most:
@@ -68,7 +73,7 @@ class Binning:
         if column.unit != "datetime":
             cuts = np.array([*map(cut_between, high[last].tolist(), low[last + 1].tolist())])
         if self.rounds and (column.kind, column.unit) == ("interval", "number"):
-            halves = sketch.reaching((np.arange(self.n_bins) + 0.5) / self.n_bins)
+            halves = sketch.reaching((np.append(0, self.shares) + np.append(self.shares, 1)) / 2)
             start, stop = np.minimum(halves[:-1], last), np.maximum(halves[1:], last + 1)
             cuts = np.sort(roundest(high[start], low[stop], cuts, low))
         cuts = cuts[np.unique(np.searchsorted(low, cuts), return_index=True)[1]]

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from msgspec import structs
 
+from splitwood.constants import DOUBT
 from splitwood.data.dataset import Dataset, Sample
 from splitwood.data.patterns import Patterns
 from splitwood.errors import SplitwoodError
@@ -106,10 +107,14 @@ class UpliftTree(Method, p.UpliftTree):
         data = training.data
         if not _arms(data).rows.all():
             raise SplitwoodError(f"All rows have the same {data.target.partner!r}. Give both arms.")
-        if data.target.propensity:
-            return
-        rows = _relabelled(data, data.by_row(lambda part: part.y[:, TREATED].copy()))
+        name = data.target.propensity
+        rows = _relabelled(data, data.by_row(_surprises if name else _treatments))
         (tree,) = _plain_trees(replace(training, data=rows), [rows], depth=1)
+        if name and (tree.inputs or _strays_from_propensity(data)):
+            raise SplitwoodError(
+                f"The rows were not treated as often as {name!r} says. It must be each row's "
+                "chance of being treated."
+            )
         if tree.inputs:
             low, high = np.sort(tree.raw_value[1:, 0])
             raise SplitwoodError(
@@ -158,6 +163,29 @@ class UpliftTree(Method, p.UpliftTree):
         for _, honest in hashed_folds(data, HONEST_ONE_IN, self.seed(), keys, patterns).samples:
             return data.by_row(lambda part, own: own / part.weight.clip(TINY), honest.weight)
         raise SplitwoodError(TOO_FEW)
+
+
+def _treatments(rows: Sample) -> np.ndarray:
+    return rows.y[:, TREATED].copy()
+
+
+def _surprises(rows: Sample) -> np.ndarray:
+    """Each row's treatment, as 0 or 1, less its propensity."""
+    return (2 * rows.y[:, TREATED] - 1) * (1 - 1 / rows.y[:, INVERSE])
+
+
+def _strays_from_propensity(data: Dataset) -> bool:
+    """Whether the surprises clearly differ from zero, or rise or fall with the propensity."""
+
+    def sums(rows: Sample) -> np.ndarray:
+        surprise = _surprises(rows)
+        terms = np.array([surprise, surprise * (rows.y[:, TREATED] - surprise - 0.5)])
+        return np.array([terms @ rows.weight, terms**2 @ rows.weight])
+
+    totals, squares = data.add_up(sums)
+    # The treatment may have been given to whole groups.
+    unit = _relabelled(data, data.by_row(_surprises)).unit
+    return bool((totals**2 > 2 * unit * squares * 2 * DOUBT).any())
 
 
 def _arm_sums(rows: Sample) -> np.ndarray:

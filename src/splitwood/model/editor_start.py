@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from msgspec import structs
 
+from splitwood.assess.policy import carried, without_policy
 from splitwood.data.dataset import Dataset, Given, Sample, make_sample, scale_weights
 from splitwood.editor.editor import FITTED_ON_HELD_OUT, Editor, State, by_hand, highest_id
 from splitwood.editor.journal import Start, digest_rows
@@ -143,11 +144,13 @@ def _saw_part(result: Result, whole: Workbench) -> bool:
 
 
 def _recounted(result: Result, bench: Workbench, training: Dataset) -> Result:
-    tree = bench.recounted(sharpened(result.tree))
+    policy, result = result.target.policy, without_policy(result)
+    tree = replace(bench.recounted(sharpened(result.tree)), target=result.target)
     profile = result.profile and structs.replace(result.profile, rows=training.n_independent)
     result = replace(by_hand(result, tree, last_id=highest_id(result)), profile=profile)
     is_new = len(tree) > 1 and FITTED_ON_HELD_OUT not in result.notices
-    return replace(result, notices=(*result.notices, *([FITTED_ON_HELD_OUT] if is_new else [])))
+    notices = (*result.notices, FITTED_ON_HELD_OUT) if is_new else result.notices
+    return carried(policy, replace(result, notices=notices))
 
 
 def fit_editor(

@@ -27,7 +27,7 @@ from splitwood.partitions.dataset import Partitions
 from splitwood.partitions.parts import of_frame
 from splitwood.partitions.reading import for_partitions, read_held_out, read_partitions
 from splitwood.present.significance import tested_by
-from splitwood.results.profile import profile_of, with_gaps_marked, with_risk
+from splitwood.results.profile import profile_of, with_bands, with_gaps_marked, with_risk
 from splitwood.results.result import OptionValue, Result
 from splitwood.results.stability import stability
 from splitwood.results.statistics import Evaluation, Role, evaluate
@@ -79,6 +79,8 @@ def fit_model(
         profile = with_risk(
             profile, outcomes["training"], fitted.target.objective.class_weight(rows)
         )
+    if not fitted.predictor.crisp_tree:
+        profile = with_bands(profile, outcomes["training"])
     notices = [*fitted.notices, *leak_notices(fitted.predictor, data)]
     if not isinstance(data, Partitions):
         notices += code_notices(fitted.predictor, data)

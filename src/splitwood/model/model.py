@@ -189,7 +189,9 @@ class Model:
         if weight_kind not in (None, *get_args(WeightKind)):
             raise unknown_name("weight_kind", weight_kind, get_args(WeightKind))
         y = self._paired(X, y, partners)
-        if against:
+        if against is not None:
+            if not isinstance(against, Model):
+                raise SplitwoodError("against must be a model, as `load` or `model_` gives one.")
             check_comparable(self.result, against.result, is_dask_frame(X))
         name = by if isinstance(by, str) else name_of(by) or "group"
         if is_dask_frame(X):
@@ -204,7 +206,9 @@ class Model:
         checked = Assessment(self.result, summaries, weight_kind, name)
         if against:
             other = read_batch(against.result, X, y, sample_weight)
-            checked.against(Paired.of([self.result, against.result], [batch, other]))
+            checked.against(
+                against.result, Paired.of([self.result, against.result], [batch, other])
+            )
         if checked.summary.n_seen > checked.summary.n_seen_tested:
             notify(checked.notices[0])
         return checked
@@ -377,7 +381,8 @@ class Model:
 
         From the score `cutoff` on, the prediction is the event. `grades` is a number of grades, or
         the scores at which they begin. `overrides` maps the numbers of leaves to a class, a
-        decision or a number. A part that is not given stays as it is, and None removes one.
+        decision or a number; they add to those that the model has. A part that is not given stays
+        as it is. None removes a part, or one leaf's override.
         """
         return Model(policy.with_policy(self.result, cutoff, grades, overrides))
 

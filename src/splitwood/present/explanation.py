@@ -13,6 +13,7 @@ from splitwood.data.table import Table
 from splitwood.present.card import card_of, lines_of
 from splitwood.present.words import condition_text
 from splitwood.results.result import Result
+from splitwood.targets.policy import BY_HAND, Policy
 from splitwood.tolerances import ROUNDING
 from splitwood.trees.conditions import Condition, branch_conditions
 from splitwood.trees.ruleset import Ruleset
@@ -123,9 +124,10 @@ class Explainer:
         rows, leaves, weight = tree.router.visits(self.table.matrix, rows)
         keys = self._ways(tree, rows, leaves) + hash_rows([leaves, weight], len(rows))
         _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+        by_hand = (self.result.target.policy or Policy()).is_overridden(tree.value)
         reasons = [
             self._reason(
-                f"{lead}leaf {tree.leaf_number[leaf]}",
+                f"{lead}leaf {tree.leaf_number[leaf]}" + (f", {BY_HAND}" if by_hand[leaf] else ""),
                 self._path(tree, leaf, row),
                 own,
                 tree.value[leaf],

@@ -180,6 +180,7 @@ def cutoffs_section(found: Findings) -> Section:
     layout: Layout = {
         "threshold": ("Score at least", _floors(table).__getitem__),
         "note": ("Note", str),
+        "points": ("Points at most", count),
         "rows": ("Rows", count),
         **_totals(found),
     }
@@ -244,8 +245,10 @@ def swaps_section(found: Findings) -> Section:
     if "rate" in table:
         table["interval"] = [*zip(table["rate_low"], table["rate_high"], strict=True)]
     layout["interval"] = "95% interval", lambda ends: " to ".join(map(percent, ends))
-    note = "The swap set is the rows on which the two models differ." + _priors_note(found)
-    return Section("swaps", "Swap set", _grid(table, layout, None, 2), note)
+    note = "The lines on which the two models differ are the swap set." + _priors_note(found)
+    return Section(
+        "swaps", "What each model does with the rows", _grid(table, layout, None, 2), note
+    )
 
 
 def drift_section(found: Findings) -> Section:

@@ -43,7 +43,11 @@ def policy_lines(result: Result) -> list[str]:
         where = f"at {bound}" if "points" in bound else f"from a score of {bound}"
         lines.append(f"Cut-off: {quoted(show_label(target.event_label))} is predicted {where}")
     if policy.bounds:
-        lines.append(f"Grades: {len(policy.bounds) + 1}, from the lowest scores up")
+        lines.append(
+            f"Grades: {len(policy.bounds) + 1}, of which grade 1 has the lowest risk"
+            if target.classes
+            else f"Grades: {len(policy.bounds) + 1}, from the lowest predictions up"
+        )
     if policy.overrides:
         own = np.array([override.replaced for override in policy.overrides])
         before = structs.replace(target, policy=structs.replace(policy, overrides=())).words
@@ -64,7 +68,7 @@ def grades_grid(result: Result, table: Columns | None = None) -> Grid:
         cells = [
             str(row["grade"]),
             bound_text(result, row["from_score"]) if row["grade"] > 1 else "",
-            checks.show(row["score"]),
+            checks.show(row["score"]) if row["rows"] else "",
             count(row["rows"]),
             percent(row["share"]),
             checks.show(row[rate]) if row["rows"] else "",

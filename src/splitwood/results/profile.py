@@ -70,7 +70,7 @@ class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     risk: Bins | None = None  # For a model that is not one tree; a tree has its leaves.
     # For a boosted model, the training rows by segment, since its trials saw them reweighted.
     segments: list[list[float]] = []
-    bands: ScoreBands | None = None  # Like `risk`, for a model that is not one tree.
+    bands: ScoreBands | None = None  # If a row's score is not just that of one leaf.
 
     def of_inputs(self, names: Iterable[str]) -> "Profile":
         kept = set(names)
@@ -126,8 +126,15 @@ def with_risk(profile: Profile, training: Outcomes, class_weight: np.ndarray) ->
     if checks.has_priors:
         weights.append(training.weight * class_weight[training.y])
     bins = _decile_bins(checks.risk(training.value), weights)
-    bands = _score_bands(training) if checks.has_one_rate else None
-    return msgspec.structs.replace(profile, risk=bins, bands=bands)
+    return msgspec.structs.replace(profile, risk=bins)
+
+
+def with_bands(profile: Profile, training: Outcomes | None) -> Profile:
+    """A changed tree has other scores, so without its `training` outcomes it has no bands."""
+    has_bands = training and training.target.checks.has_one_rate
+    return msgspec.structs.replace(
+        profile, bands=_score_bands(training) if training and has_bands else None
+    )
 
 
 def _score_bands(training: Outcomes) -> ScoreBands:

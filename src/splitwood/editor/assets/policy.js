@@ -20,7 +20,7 @@ class PolicyTab {
   cutoff() {
     const { cutoffs, policy, rows, rate } = this.found;
     const slider = setAttributes(element("input"), { id: "cutoff", type: "range", min: 0, max: cutoffs.length - 1, "aria-label": "Cut-off" });
-    const place = cutoffs.findIndex(({ cutoff }) => cutoff >= (policy.cutoff ?? 0.5));
+    const place = cutoffs.findIndex(({ cutoff }) => cutoff >= (this.tried ?? policy.cutoff ?? 0.5));
     slider.value = place < 0 ? cutoffs.length - 1 : place;
     const reading = setAttributes(element("div"), { id: "cutoff-figures", "aria-live": "polite" });
     const read = () => {
@@ -36,9 +36,9 @@ class PolicyTab {
       box.oninput = () => ((this.stakes[i] = +box.value), read());
       return element("label", "", text, box);
     };
-    slider.oninput = read;
+    slider.oninput = () => ((this.tried = cutoffs[slider.value].cutoff), read());
     read();
-    const buttons = [button("Set cut-off", () => this.change({ cutoff: cutoffs[slider.value].cutoff }))];
+    const buttons = [button("Set cut-off", () => ((this.tried = null), this.change({ cutoff: cutoffs[slider.value].cutoff })))];
     if (policy.cutoff !== null) buttons.push(button(`Remove the cut-off of ${policy.cutoff}`, () => this.change({ cutoff: null })));
     return [
       element("h3", "", "Cut-off"),

@@ -1,5 +1,7 @@
 """One SELECT that gives a table's columns and the model's scores."""
 
+from dataclasses import replace
+
 from splitwood.errors import listing, unknown_name
 from splitwood.export.lowering import lower
 from splitwood.export.names import free_suffix
@@ -14,8 +16,10 @@ def to_sql(result: Result, dialect: str = "duckdb", table: str = "data") -> str:
         raise unknown_name("SQL dialect", str(dialect), list(DIALECTS))
     program = lower(result)
     schema, outputs = program.schema, program.outputs_but("node")
-    if not engine.takes_arithmetic and not all(output.by_node for output in outputs[:-1]):
-        raise engine.refusal("only a single tree whose scores depend on one leaf is offered")
+    if result.predictor.card:  # Its stages are few and flat, however large it is.
+        engine = replace(engine, most_stages=Dialect.most_stages)
+    elif not engine.takes_arithmetic and not all(output.by_node for output in outputs[:-1]):
+        raise engine.refusal("only a sum, or a tree whose scores depend on one leaf, is offered")
     used = [x.column.name for x in program.inputs]
     columns = list(dict.fromkeys([*schema.names, *used]))
     taken = [name.lower() for name in (*columns, schema.target.name)]

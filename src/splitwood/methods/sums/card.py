@@ -58,7 +58,7 @@ def make_card(
             drafts[0].amount += mean
     trees = [_tree(d, own[:, 0], points) for d, own in zip(drafts, by_member, strict=True)]
     order = sorted(range(len(trees)), key=lambda m: _place(trees[m]))
-    observed = tuple(np.nan_to_num(ratio(*by_member[m][:, 1:].T)) for m in order)
+    observed = tuple(np.nan_to_num(ratio(*by_member[m][: len(trees[m]), 1:].T)) for m in order)
     card = Sum(rows.link, len(amount_of), _whole(rows.data, class_weight), observed, points)
     return Ensemble(tuple(trees[m] for m in order), card)
 

@@ -34,9 +34,14 @@ class Fit:
         self._measure(start)
 
     def _measure(self, moments: Moments) -> None:
-        """The dispersion is the variance of the gradient for each unit of curvature."""
+        """The dispersion is the variance of the gradient for each unit of curvature. One huge
+        value would set it for all rows, so that counts only against the terms that hold it."""
         n_rows, least = self.rows.data.n_independent, self.rows.link.least_dispersion
-        scatter = moments.scatter[0] * n_rows / max(n_rows - len(self.terms) - 1, 1)
+        scatter = (
+            (moments.scatter[0] - moments.largest_scatter)
+            * n_rows
+            / max(n_rows - len(self.terms) - 1, 1)
+        )
         found = max(scatter, least * moments.expected_scatter) / max(moments.curvature[0, 0], TINY)
         self.dispersion = max(found, self.least_dispersion)
         self.ridge = RIDGE * self.dispersion / max(self.spread, TINY)

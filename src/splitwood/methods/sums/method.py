@@ -12,7 +12,7 @@ from splitwood.data.schema import Schema
 from splitwood.data.sketch import Sketch
 from splitwood.errors import SplitwoodError
 from splitwood.grow.binning import Binning, Edges
-from splitwood.grow.rows.bins import Coding, in_codes
+from splitwood.grow.rows.bins import in_codes
 from splitwood.methods import parameters as p
 from splitwood.methods.base import Method
 from splitwood.methods.hand_splits import read_split
@@ -30,12 +30,20 @@ from splitwood.targets import Survival
 from splitwood.trees.splits import EQUAL, Splits
 from splitwood.trees.sums import Points
 
+TAIL_BINS = 4
+
 
 @dataclass(frozen=True)
 class HandBinning(Binning):
     """An input that has `cuts` has them as its edges."""
 
     cuts: Mapping[Any, Any] = field(default_factory=dict)
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Risk often lies in a thin tail, so the two end bins are halved again and again."""
+        tail = 0.5 ** np.arange(TAIL_BINS, 0, -1) / self.n_bins
+        return np.concatenate([tail, super().shares, 1 - tail[::-1]])
 
     def splits(self, schema: Schema) -> dict[int, Splits]:
         found = {}
@@ -80,32 +88,40 @@ class _Sum(Method, p.Sum):
         rows = Rows(data, *in_codes(data, training.lists, binning, training.workers))
         signs = signs_for_event(self.monotone, data.schema)
         fixed = binning.splits(data.schema)
-        given = [t for j, own in fixed.items() for t in _given(rows.coding, own, signs.get(j, 0))]
+        given = [t for j, own in fixed.items() for t in _given(rows, own, signs.get(j, 0))]
         fit = Fit(rows, given, self.after_step)
         if not fit.is_constant:
             proposer = Proposer(rows, [*fixed], signs)
             if given:
                 fit.settle(ROUGH)
+                fit.finish(self.max_splits)
             # An interaction must explain what the inputs by themselves cannot.
             for depth in (1, self.max_depth)[: 1 + (self.max_depth > 1 or bool(rows.dependence))]:
                 fit.grow(proposer, depth, self.max_splits)
                 rows.estimate_correlations(fit.terms, fit.amounts)
                 training.workers.advance(0.5)
             fit.finish(self.max_splits)
+            fit.amounts[0] += rows.shift_to_total(fit.terms, fit.amounts)
         card = make_card(rows, fit.terms, fit.amounts, given, self.scaling())
         return Fitted(rows.data.target, card, Pruning("evidence", card.n_leaves))
 
 
-def _given(coding: Coding, split: Splits, sign: int) -> list[Term]:
-    """A term for each band but the first, and one for missing values."""
-    column = int(coding.inputs.searchsorted(split["input"][0]))
-    band = split.branch_of(0, coding.values[coding.span(column)])
+def _given(rows: Rows, split: Splits, sign: int) -> list[Term]:
+    """A term for each band but one, and one for missing values. Amounts are shrunk to zero, so
+    with few rows of their own, missing values and levels score as the largest band."""
+    column = int(rows.coding.inputs.searchsorted(split["input"][0]))
+    band = split.branch_of(0, rows.coding.values[rows.coding.span(column)])
+    each = [Side(column, band == b) for b in range(band.max() + 1)]
+    largest = int(rows.amounts([[side] for side in each], np.zeros(0))[:, 0].argmax())
     if split["test"][0] == EQUAL:
-        sides = [Side(column, band == b) for b in range(1, band.max() + 1)]
+        sides = each[:largest] + each[largest + 1 :]
     else:
+        placed = np.where(band < 0, largest, band)
         cuts = enumerate(split.points[:-1].tolist(), 1)
         sides = [
-            Side(column, band >= b, cut) for b, cut in cuts if 0 < (band >= b).sum() < len(band) - 1
+            Side(column, placed >= b, cut)
+            for b, cut in cuts
+            if 0 < (band >= b).sum() < len(band) - 1
         ]
     return [*(Term(ROOT, side, 0, sign) for side in sides), Term(ROOT, Side(column, band < 0), 0)]
 

@@ -12,11 +12,14 @@ from splitwood.data.dependence import Correlations, Dependence, errors_from_mean
 from splitwood.grow.rows.bins import Coding
 from splitwood.methods.sums import _terms
 from splitwood.methods.sums.terms import Sets, Side, Term, as_sums_of_terms
-from splitwood.targets.links import Link
+from splitwood.targets.links import Link, Log
 from splitwood.tolerances import TINY
 from splitwood.workers import Workers
 
 ROWS_A_BLOCK = 2**15  # It is the same for any number of threads, and so are the sums.
+# So much of a term's variance is taken from its own rows' residuals. Then the quadratic evidence is
+# close to the likelihood ratio of a few rare events, and a few huge values are weak evidence.
+OWN_SHARE = 1 / 3
 MOST_GROUPS = 2**13  # Of more, those with the lowest keys stand for all.
 
 
@@ -34,6 +37,7 @@ class Moments(NamedTuple):
     curvature: np.ndarray  # By pair of terms.
     scatter: np.ndarray  # The variance of the gradient, as the residuals show it.
     expected_scatter: float  # That of all rows, as the likelihood expects it.
+    largest_scatter: float  # About as much of the scatter as the one largest residual gives.
 
 
 @dataclass
@@ -71,15 +75,30 @@ class Rows:
         unit = partial(Dependence(self.dependence.lightest).unit, correlations=self.correlations)
         job = partial(_moments, self.link, self._sets(terms), amounts, unit)
         sums = self._add_up(job, *([self.dependence.load] if self.dependence else []))
-        lower = sums[:, 3:]
-        return Moments(sums[:, 0], lower + np.tril(lower, -1).T, sums[:, 1], sums[0, 2])
+        lower = sums[:, 4:]
+        curvature = lower + np.tril(lower, -1).T
+        return Moments(sums[:, 0], curvature, sums[:, 1], sums[0, 2], sums[0, 3] ** 0.5)
+
+    def shift_to_total(self, terms: Sequence[Term], amounts: np.ndarray) -> float:
+        """What the baseline must gain for the predictions to add up to the outcomes. Of all the
+        likelihoods, only those of costs do not see to that by themselves."""
+        if not isinstance(self.link, Log) or self.link.power == 1:
+            return 0
+        sums = self._add_up(partial(_moments, Log(), self._sets(terms), amounts, None))
+        return float(np.log1p(sums[0, 0] / sums[0, 2]))
 
     def histograms(
-        self, terms: Sequence[Term], amounts: np.ndarray, n_sets: int, columns: np.ndarray
+        self,
+        terms: Sequence[Term],
+        amounts: np.ndarray,
+        n_sets: int,
+        columns: np.ndarray,
+        dispersion: float,
     ) -> np.ndarray:
-        """The curvature and gradient by bin of the columns, for all rows and the first terms."""
-        sets = self._sets(terms)
-        return self._add_up(partial(_histograms, self.link, sets, amounts, n_sets, columns))
+        """By bin of the columns, for all rows and the first terms: the variance of the gradient
+        over the dispersion, as the selection will judge it; and the gradient."""
+        sets, scale = self._sets(terms), self.data.unit / dispersion
+        return self._add_up(partial(_histograms, self.link, sets, amounts, n_sets, columns, scale))
 
     def scores(self, terms: Sequence[Term], amounts: np.ndarray) -> Any:
         sets = self._sets(terms)
@@ -130,17 +149,26 @@ def _moments(link: Link, sets: Sets, amounts: np.ndarray, unit: Any, block: Bloc
     bits = sets.bits(block.codes)
     gradient, curvature = link.slopes(block.y, _terms.scores(bits, amounts))
     heavy = block.weight * unit(block.more[0]) if block.more else block.weight
-    figures = np.column_stack([block.weight * gradient, heavy * gradient**2, heavy * curvature])
+    squares = heavy * gradient**2
+    fourths = squares**2 / block.weight.clip(TINY)
+    figures = np.column_stack([block.weight * gradient, squares, heavy * curvature, fourths])
     overlaps = _terms.overlaps(bits, block.weight * curvature, sets.n)
     return np.hstack([_terms.totals(bits, figures, sets.n), overlaps])
 
 
 def _histograms(
-    link: Link, sets: Sets, amounts: np.ndarray, n_sets: int, columns: np.ndarray, block: Block
+    link: Link,
+    sets: Sets,
+    amounts: np.ndarray,
+    n_sets: int,
+    columns: np.ndarray,
+    scale: float,
+    block: Block,
 ) -> np.ndarray:
     bits = sets.bits(block.codes)
     gradient, curvature = link.slopes(block.y, _terms.scores(bits, amounts))
-    figures = np.column_stack([block.weight * curvature, block.weight * gradient])
+    variance = (1 - OWN_SHARE) * curvature + OWN_SHARE * scale * gradient**2
+    figures = np.column_stack([block.weight * variance, block.weight * gradient])
     return _terms.histograms(block.codes, sets.offsets, columns, bits, figures, n_sets)
 
 

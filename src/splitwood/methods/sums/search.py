@@ -33,7 +33,7 @@ class Proposer:
         self, terms: list[Term], amounts: np.ndarray, depth: int, dispersion: float, ridge: float
     ) -> list[Term]:
         """The terms of at most so many sides that gain most for their cost."""
-        nodes, columns, sums = self._histograms(terms, amounts, depth)
+        nodes, columns, sums = self._histograms(terms, amounts, depth, dispersion)
         if not len(columns):
             return []
         search, frontier = self._search(columns, sums, dispersion, ridge)
@@ -64,7 +64,7 @@ class Proposer:
         return self.rows.coding.inputs.searchsorted(splits["input"])
 
     def _histograms(
-        self, terms: list[Term], amounts: np.ndarray, depth: int
+        self, terms: list[Term], amounts: np.ndarray, depth: int, dispersion: float
     ) -> tuple[list[Node], np.ndarray, np.ndarray]:
         """The nodes that may split, the columns to search, and their sums by node and bin."""
         is_open = [len(t.sides) < depth and self.may_interact[t.side.column] for t in terms]
@@ -76,13 +76,15 @@ class Proposer:
             columns = np.sort(columns[best])
         nodes = [ROOT, *(Node(term, is_own) for term in parents for is_own in (True, False))]
         amounts = amounts[np.append(0, order + 1)]
-        sums = self.rows.histograms([terms[i] for i in order], amounts, len(parents) + 1, columns)
+        sums = self.rows.histograms(
+            [terms[i] for i in order], amounts, len(parents) + 1, columns, dispersion
+        )
         return nodes, columns, np.tensordot(as_sums_of_terms(nodes, parents), sums, 1)
 
     def _search(
         self, columns: np.ndarray, sums: np.ndarray, dispersion: float, ridge: float
     ) -> tuple[HistogramSearch, Frontier]:
-        """A row's curvature is its weight, and its gradient is its weighted residual."""
+        """A row's variance is its weight, and its gradient is its weighted residual."""
         rows, offsets = self.rows, self.rows.coding.offsets
         sizes = np.diff(offsets)[columns]
         total, gradient = sums[:, : sizes[0]].sum(axis=1).T

@@ -10,7 +10,7 @@ import numpy as np
 
 from splitwood.constants import LEAST_SUM_COST, SAME_WAY
 from splitwood.grow.worth.evidence import least_cost
-from splitwood.methods.sums.rows import Moments
+from splitwood.methods.sums.rows import OWN_SHARE, Moments
 from splitwood.methods.sums.terms import Term, as_sums_of_terms
 from splitwood.tolerances import NO_WEIGHT, TINY
 
@@ -20,13 +20,13 @@ WAYS = 2 * np.array([0.5, SAME_WAY, 1 - SAME_WAY])  # With no trend, along it, a
 def dispersions(
     terms: Sequence[Term], moments: Moments, dispersion: float, ridge: float
 ) -> np.ndarray:
-    """By term. A third of it is what its own rows show: then the quadratic evidence is close to the
-    likelihood ratio of a few rare events, and a few huge values are weak evidence."""
+    """By term, a blend of the dispersion of all rows and that of its own."""
     nodes = as_sums_of_terms([term.node for term in terms], terms)
     weight, scatter = moments.curvature[0], moments.scatter
     share = weight[1:] / np.maximum(nodes @ weight, ridge)
     own = (1 - 2 * share) * scatter[1:] + share**2 * (nodes @ scatter)
-    return (2 * dispersion + (own + ridge * dispersion) / (weight[1:] * (1 - share) + ridge)) / 3
+    own = (own + ridge * dispersion) / (weight[1:] * (1 - share) + ridge)
+    return (1 - OWN_SHARE) * dispersion + OWN_SHARE * own
 
 
 @dataclass

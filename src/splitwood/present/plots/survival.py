@@ -135,10 +135,12 @@ def _keys(result: Result, leaves: np.ndarray) -> list[str]:
     paths = {step.node: step.path.values() for step in walk(tree, result.schema)}
     for leaf in leaves.tolist():
         hazard, score = figure(tree.raw_value[leaf, 0], 3), figure(tree.value[leaf, 0], 3)
-        hazard += "" if score == hazard else f" (scored {score})"
+        hazard += "" if score == hazard else f" (shrunk to {score})"
         rule = " and ".join(brief_clauses(paths[leaf], result.schema, MOST_LEVELS, LONGEST_RULE))
         size = rows(tree.weight[leaf])
-        keys.append(f"Leaf {tree.leaf_number[leaf]}: {rule}. In training, {size}, hazard {hazard}.")
+        rule = rule.replace("<= ", "≤ ").replace(">= ", "≥ ")
+        figures = f"In training, {size}, relative hazard {hazard}"
+        keys.append(f"Leaf {tree.leaf_number[leaf]}: {rule}. {figures}.")
     return keys
 
 

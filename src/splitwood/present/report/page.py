@@ -49,6 +49,7 @@ def render_report(
         style=style,
         script=script,
         views=views,
+        is_honest=bool(result.target.checks.honest_share),
         has_tree=bool(views) and "nodes" in views[0],
         card=pictures.pop("card", None),
         pictures=pictures.values(),

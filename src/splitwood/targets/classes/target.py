@@ -83,10 +83,15 @@ class Classes(Target, frozen=True, tag="classes"):
             return None
         below, above = loss.argmin(axis=1)[[self.event - 1, self.event]].tolist()
         cutoff = policy.cutoff if loss.shape == (2, 2) and below != above else None
-        chosen = ((own.value, getattr(own, field)) for own in policy.overrides)
-        return Ruling(
-            self.event, cutoff, (below, above), tuple(c for c in chosen if c[1] is not None)
-        )
+        by_hand = [(own.value, own.prediction) for own in policy.overrides]
+        if field == "action":  # A class that is set by hand brings the decision that suits it.
+            best = loss.argmin(axis=1).tolist()
+            by_hand = [
+                (own.value, own.action if own.prediction is None else best[own.prediction])
+                for own in policy.overrides
+            ]
+        chosen = tuple((value, choice) for value, choice in by_hand if choice is not None)
+        return Ruling(self.event, cutoff, (below, above), chosen)
 
     @property
     def event_label(self) -> Label | None:

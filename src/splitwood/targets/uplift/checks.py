@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from splitwood.targets.words import Bounds
 
 HONEST_ONE_IN = 4
+LEAST_CHANCE = 1e-6
 LUCK_WIDTH = 0.5  # In standard errors. Wider would bias the promise, and narrower make it noisy.
 
 
@@ -51,27 +52,35 @@ class UpliftChecks(Checks):
         return Ranking.of(outcomes.value[:, 0], terms, *self.strata(outcomes))
 
     def by_score(self, ranking: Ranking) -> np.ndarray:
-        """Rows of one score that lack an arm are compared with all the rows of that arm."""
+        """Rows of one score that lack an arm by chance are compared with all the rows of that arm.
+        If they are too many for chance, they were no part of the experiment, and are left out."""
         sums, score = ranking.sums[::-1, 0], ranking.risk[::-1]
         arms, whole = Arms.of(sums), Arms.of(sums.sum(axis=0, keepdims=True))
-        rows, is_event = arms.size, bool(self.target.marks)
+        chance = ratio(whole.rows, whole.size) ** effective_rows(arms.size, sums[:, 0], False)
+        is_left_out = ((arms.rows[::-1] == 0) & (chance < LEAST_CHANCE)).any(axis=0)
+        rows, is_event = arms.size * ~is_left_out, bool(self.target.marks)
         means = np.where(arms.weight > 0, arms.means, whole.means)
         effect, variance = means[1] - means[0], arms.variance(is_event)
         usual = whole.variance(is_event) * whole.size * rows
         squares = np.where(np.isnan(variance), usual, rows**2 * variance)
         squares += rows * (effect - score) ** 2
-        band = Band(rows, rows, rows * effect, rows * score, squares, sums[:, 0])
+        band = Band(rows, rows, rows * effect, rows * score, squares, sums[:, 0] * ~is_left_out)
         return np.column_stack(band)[:, None]
 
     def ranked(self, totals: Totals) -> Ranked:
         assert totals.ranking
-        return Ranked(totals.ranking.risk[::-1], *self.by_score(totals.ranking)[:, 0, :4].T)
+        sums = self.by_score(totals.ranking)[:, 0, :4]
+        is_used = sums[:, 0] > 0 if sums[:, 0].any() else slice(None)
+        return Ranked(totals.ranking.risk[::-1][is_used], *sums[is_used].T)
 
     def _estimates(self, totals: Totals, are_counts: bool) -> dict[str, tuple[float, float]]:
         """Each statistic is a weighted sum of the effects by score, so it has a standard error."""
         assert totals.ranking
-        band, target = Band(*self.by_score(totals.ranking)[:, 0].T), self.target
-        n, effect, score = band.rows.sum(), band.amount / band.rows, totals.ranking.risk[::-1]
+        sums_by_score, target = self.by_score(totals.ranking)[:, 0], self.target
+        if not (is_used := sums_by_score[:, 0] > 0).any():
+            return {}
+        band, score = Band(*sums_by_score[is_used].T), totals.ranking.risk[::-1][is_used]
+        n, effect = band.rows.sum(), band.amount / band.rows
         share, unit = band.rows / n, n / effective_rows(n, band.squared_weight.sum(), are_counts)
         variance = unit * (band.squares / band.rows - (effect - score) ** 2).clip(0) / band.rows
         sums = {"qini": (share * (0.5 - share.cumsum() + share / 2), 0.0)}

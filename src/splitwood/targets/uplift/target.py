@@ -193,8 +193,11 @@ def _marks(outcome: Series, weight: np.ndarray, event: Any) -> tuple[str, ...]:
             f"The outcome {outcome.name!r} must be a number or have two classes, but it has "
             f"{listing(labels)}."
         )
-    if event is None:
-        classes.check_event("The sign of an effect")
+    if event is None and {label.lower() for label in labels} not in map(set, FLAGS):
+        raise SplitwoodError(
+            f"The outcome {outcome.name!r} has {listing(labels)}. Say which of those the effect is "
+            "on, with event= or --event."
+        )
     position = classes.event if event is None else classes.position(event)
     return labels[1 - position], labels[position]
 

@@ -50,6 +50,11 @@ class UpliftWords(Words):
             f"{figure(profit)} ({span((low, high))})" if n else "0"
             for n, profit, low, high in promises.values()
         ]
+        treated = tree.is_leaf & target.treats(tree.value[:, 0])
+        profits = tree.weight * (target.outcome_value * tree.value[:, 0] - target.treatment_cost)
+        _, promised, _, high = promises["by the tree"]
+        if (luck := profits @ treated - promised) > (high - promised) / 10:
+            texts[0] += f", after taking off {figure(luck)} as some leaves may pay only by luck,"
         return [
             f"Decision: treat if the effect times {target.outcome_value:,.10g} is more than the "
             f"cost of {target.treatment_cost:,.10g}. That is {count(promises['by the tree'][0])} "
