@@ -26,7 +26,7 @@ model bad = income debt score age region purpose; run;"""
 
 
 def loans(n, seed=0):
-    """Amounts, whole numbers, levels, a date and gaps; and five kinds of target."""
+    """Amounts, whole numbers, levels, a date and gaps; and a target of each kind."""
     rng = np.random.default_rng(seed)
     income, score = rng.lognormal(10.5, 0.6, n).round(), rng.normal(650, 70, n).round()
     debt, late, region = rng.beta(2, 5, n).round(4), rng.poisson(0.4, n), rng.zipf(1.5, n) % 60
@@ -54,6 +54,7 @@ def loans(n, seed=0):
         "months": rng.exponential(np.exp(-risk / 2)),
         "grade": np.digitize(risk + rng.normal(size=n), [-5, -3.5, -2]),
     }
+    targets |= {"paid": rng.gamma(targets["claims"], 900), "mailed": rng.random(n) < 0.5}
     return X, targets
 
 
@@ -70,17 +71,28 @@ def fits(X, targets):
             sw.C50Classifier(trials=10),
             sw.C50Classifier(winnow=True),
             sw.C50Classifier(fuzzy=True),
+            sw.TreeSumClassifier(),
+            sw.TreeSumClassifier(max_depth=1, points=(600, 50, 20)),
+            sw.TreeUplift(),
         ],
-        "loss": [sw.TreeRegressor(), sw.CARTRegressor(), sw.CHAIDRegressor()],
+        "loss": [
+            sw.TreeRegressor(),
+            sw.CARTRegressor(),
+            sw.CHAIDRegressor(),
+            sw.TreeSumRegressor(),
+            sw.TreeRegressor(criterion="gamma"),
+        ],
+        "paid": [own(criterion="tweedie") for own in (sw.TreeRegressor, sw.TreeSumRegressor)],
         "claims": [sw.TreeRegressor(criterion="poisson")],
-        "months": [sw.TreeSurvival(), sw.CARTSurvival()],
+        "months": [sw.TreeSurvival(), sw.CARTSurvival(), sw.TreeSumSurvival()],
         "grade": [sw.TreeClassifier(order="auto")],
     }
     for name, estimators in by_target.items():
         more = {"observed": ~targets["bad"]} if name == "months" else {}
         for estimator in estimators:
             label = f"{estimator}.fit"
-            yield label, partial(estimator.set_params(n_jobs=2).fit, X, targets[name], **more)
+            own = {"treatment": targets["mailed"]} if isinstance(estimator, sw.TreeUplift) else more
+            yield label, partial(estimator.set_params(n_jobs=2).fit, X, targets[name], **own)
 
 
 def methods(X, targets):
@@ -99,6 +111,15 @@ def methods(X, targets):
     checked = partial(model.evaluate, X_new, new["bad"])
     yield "evaluate", lambda: [*map(checked().table, CHECKS)]
     yield "evaluate by month", lambda: str(checked(by="opened"))
+    policy = partial(model.with_policy, grades=3, cutoff=0.2, overrides={1: True})
+    card = sw.TreeSumClassifier(max_depth=1).fit(X, y).model_.with_policy(grades=5, cutoff=0.2)
+    yield "with_policy", policy
+    yield "score, with a policy", partial(policy().score, X_new)
+    yield "score of a sum, with reasons", partial(card.score, X_new, reasons=3)
+    yield (
+        "evaluate a sum against a tree",
+        lambda: str(card.evaluate(X_new, new["bad"], against=model)),
+    )
     yield "table, of each kind", lambda: [*map(model.table, TABLES)]
     yield "describe, rules", lambda: (model.describe(), model.rules())
     yield "subtree", partial(model.subtree, "best", X_new, new["bad"])
@@ -132,6 +153,11 @@ def commands():
         "steer model.json --data loans.csv --split 1 region --out steered.json",
         "score model.json new.csv --out scores.csv",
         "score model.json new.csv --reasons 3 --out scores.csv",
+        "fit loans.csv --target bad --method sum --out sum.json",
+        "fit costs.csv --target paid --criterion tweedie",
+        "fit campaign.csv --target bad --treatment mailed",
+        "steer sum.json --grades 5 --cutoff 0.2 --out policy.json",
+        "evaluate policy.json new.csv --against model.json",
         "export model.json --to sql",
         "evaluate model.json new.csv --by purpose",
         "run program.sas --lib here=.",
@@ -152,6 +178,8 @@ def open_editor():
 def calls(n):
     for name, (X, targets) in {"new.csv": loans(n, seed=1), "loans.csv": loans(n)}.items():
         X.with_columns(bad=targets["bad"]).write_csv(name)
+    X.with_columns(paid=targets["paid"]).write_csv("costs.csv")
+    X.with_columns(bad=targets["bad"], mailed=targets["mailed"]).write_csv("campaign.csv")
     Path("program.sas").write_text(PROGRAM)
     yield from fits(X, targets)
     yield from methods(X, targets)

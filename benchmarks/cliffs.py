@@ -7,6 +7,7 @@ import resource
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -29,8 +30,8 @@ def fit(estimator, X, y):
     return lambda: estimator.set_params(n_jobs=2).fit(X, y)
 
 
-def fractional_regression():
-    X, y = table(gaps=0.3)
+def fractional_regression(n_rows):
+    X, y = table(n_rows, gaps=0.3)
     return fit(TreeRegressor(missing="fractional"), X, y + np.nansum(X[:, :5], axis=1))
 
 
@@ -38,6 +39,13 @@ def levels_with_gaps():
     X, y = table(100_000, gaps=0.35)
     levels = dict.fromkeys(range(20), "nominal")
     return fit(C45Classifier(levels=levels), (X // 2).clip(-2, 1), y)
+
+
+def many_classes():
+    X, _ = table(200_000)
+    return fit(
+        TreeClassifier(), X, (X[:, :3].argsort(axis=0).argsort(axis=0) // 20_000) @ [100, 10, 1]
+    )
 
 
 def wide_and_sparse():
@@ -51,6 +59,11 @@ def leave_one_out():
     return lambda: cross_validate(TreeClassifier(), X, y, LeaveOneOut(len(y)), n_jobs=2).metrics
 
 
+def contributions(n_rows):
+    X, y = table(n_rows)
+    return partial(TreeClassifier().fit(X, y).model_.contributions, X, n_jobs=2)
+
+
 def comparison():
     X, y = table(7000)
     return lambda: compare(X, y, n_jobs=2).table
@@ -59,11 +72,15 @@ def comparison():
 NOMINAL = {"levels": {0: "nominal"}}
 CASES = {
     "Default, 30,000 x 20": lambda: fit(TreeClassifier(), *table()),
-    "C4.5, 40% gaps": lambda: fit(C45Classifier(), *table(gaps=0.4)),
-    "C4.5, 35% gaps, 100,000 rows": lambda: fit(C45Classifier(), *table(100_000, gaps=0.35)),
+    "C4.5, 40% gaps, 10,000 rows": lambda: fit(C45Classifier(), *table(10_000, gaps=0.4)),
+    "C4.5, 40% gaps, 100,000 rows": lambda: fit(C45Classifier(), *table(100_000, gaps=0.4)),
     "C4.5, 35% gaps, 100,000 rows of four levels": levels_with_gaps,
-    "Fractional regression, 30% gaps": fractional_regression,
+    "Fractional regression, 30% gaps, 12,000 rows": partial(fractional_regression, 12_000),
+    "Fractional regression, 30% gaps, 120,000 rows": partial(fractional_regression, 120_000),
+    "Contributions, 20,000 rows": partial(contributions, 20_000),
+    "Contributions, 200,000 rows": partial(contributions, 200_000),
     "100 classes": lambda: fit(TreeClassifier(), *table(n_classes=100)),
+    "1,000 classes, 200,000 rows": many_classes,
     "1,000 levels, 5 classes": lambda: fit(
         TreeClassifier(**NOMINAL), *table(n_classes=5, n_levels=1000)
     ),
@@ -71,7 +88,7 @@ CASES = {
         CARTClassifier(**NOMINAL), *table(3000, 5, n_levels=16)
     ),
     "Equal priors": lambda: fit(TreeClassifier(priors="equal"), *table()),
-    "Gain ratio, leaves of one row": lambda: fit(TreeClassifier(criterion="gain_ratio"), *table()),
+    "Gain ratio": lambda: fit(TreeClassifier(criterion="gain_ratio"), *table()),
     "Up to 4 branches": lambda: fit(TreeClassifier(max_branches=4), *table()),
     "C4.5 rules": lambda: fit(C45Classifier(rules=True), *table()),
     "C4.5 rules, 100,000 rows": lambda: fit(C45Classifier(rules=True), *table(100_000)),

@@ -9,13 +9,21 @@ from functools import partial
 
 import footprint
 import numpy as np
+import pandas as pd
 from peers import load, r_seconds
 from sklearn.datasets import make_friedman1
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from timing import best_times, half_informative, standard_data
 
-from splitwood import C50Classifier, CARTClassifier, TreeClassifier, TreeRegressor
+from splitwood import (
+    C50Classifier,
+    CARTClassifier,
+    TreeClassifier,
+    TreeRegressor,
+    TreeSumClassifier,
+)
 from splitwood.cross_val import StratifiedKFold, cross_validate
 
 THREADS = 2
@@ -48,28 +56,33 @@ def race(work, ours, repeats=3, **peers):
 
 
 def default():
-    for n_rows, n_columns, n_classes in [
-        (1000, 12, 2),
-        (5000, 24, 2),
-        (20_000, 24, 8),
-        (200_000, 24, 2),
-        (200_000, 24, 10),
-    ]:
-        X, y = half_informative(n_rows, n_columns, n_classes)
-        race(
-            f"Default, {n_rows:,} x {n_columns}, {n_classes} classes",
-            fit(TreeClassifier(n_jobs=THREADS), X, y),
-            3 + 30_000 // n_rows,
-            sklearn=fit(DecisionTreeClassifier(), X, y),
-        )
-    for n_rows in 2000, 20_000, 200_000:
-        X, y = make_friedman1(n_rows, 20, noise=1, random_state=0)
-        race(
-            f"Default, {n_rows:,} x 20, a number",
-            fit(TreeRegressor(n_jobs=THREADS), X, y),
-            3 + 30_000 // n_rows,
-            sklearn=fit(DecisionTreeRegressor(), X, y),
-        )
+    """A shape without classes has a number as its target."""
+    of_classes = (1000, 12, 2), (5000, 24, 2), (20_000, 24, 8), (200_000, 24, 2), (200_000, 24, 10)
+    for n_rows, n_columns, k in [*of_classes, (2000, 20, 0), (20_000, 20, 0), (200_000, 20, 0)]:
+        if k:
+            X, y = half_informative(n_rows, n_columns, k)
+            ours, theirs, target = TreeClassifier, DecisionTreeClassifier, f"{k} classes"
+        else:
+            X, y = make_friedman1(n_rows, n_columns, noise=1, random_state=0)
+            ours, theirs, target = TreeRegressor, DecisionTreeRegressor, "a number"
+        fits = [fit(ours(n_jobs=THREADS, **own), X, y) for own in ({}, {"prune": "evidence"})]
+        times = best_times(*fits, fit(theirs(), X, y), repeats=2 + 30_000 // n_rows)
+        work = f"{n_rows:,} x {n_columns}, {target}"
+        report(f"Default, {work}", times[0], "sklearn", times[2])
+        report(f"No folds, {work}", times[1], "sklearn", times[2])
+
+
+def sums():
+    from lightgbm import LGBMClassifier
+    from optbinning import BinningProcess, Scorecard
+
+    for n_rows in 10_000, 200_000:
+        X, y = half_informative(n_rows, 24)
+        frame = pd.DataFrame(X).add_prefix("x")
+        card = Scorecard(BinningProcess(list(frame), n_jobs=THREADS), LogisticRegression())
+        boosted = fit(LGBMClassifier(n_jobs=THREADS, verbose=-1), X, y)
+        ours = fit(TreeSumClassifier(n_jobs=THREADS), X, y)
+        race(f"Sum, {n_rows:,} x 24", ours, 5, LightGBM=boosted, optbinning=fit(card, frame, y))
 
 
 def few_values():
@@ -193,6 +206,7 @@ def against_r():
 
 PARTS = {
     "default": default,
+    "sums": sums,
     "few_values": few_values,
     "fit": partial(standard, 200_000),
     "million": partial(standard, 1_000_000),

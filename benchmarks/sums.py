@@ -1,4 +1,4 @@
-"""The sum of trees and the scorecard: accuracy, what they find in known truths, and speed.
+"""The sum of trees and the scorecard: their accuracy, and what they find in known truths.
 
 Give the names of some parts to run only those.
 """

@@ -13,7 +13,7 @@ cdef enum:
     PROBES_OF_A_ROW = 4
     # Rows that descend side by side, so that their cache misses overlap.
     LANES = 64
-    STEPS_A_ROUND = 5
+    MOST_STEPS_A_ROUND = 5
     MOST_TABULATED_LEVELS = 256
 
 
@@ -66,7 +66,7 @@ cdef class Router:
     cdef int32_t[MOST_PROBES] probes  # Inputs spaced across a row, by which to prefetch it.
     cdef Py_ssize_t n_probes
     cdef object room
-    cdef Py_ssize_t n_nodes
+    cdef Py_ssize_t n_nodes, steps_a_round
 
     def __cinit__(self, splits, first_split, first_child, share):
         self.table, self.splits = splits.table, splits_in(splits.table)
@@ -84,7 +84,12 @@ cdef class Router:
         cdef unsigned char[::1] room = np.empty(self.n_nodes * sizeof(Shortcut), np.uint8)
         self.room = room
         self.shortcuts = <Shortcut*>&room[0]
-        cdef Py_ssize_t node, size = 0
+        cdef Py_ssize_t node, size = 0, depth = 1, end = 1
+        for node in range(self.n_nodes):  # The children of a depth's first split begin the next.
+            if node >= end and not self.is_leaf(node):
+                depth, end = depth + 1, self.first_child[node]
+        # Equal rounds that together just reach the deepest leaf.
+        self.steps_a_round = 1 + (depth - 1) // (1 + (depth - 1) // MOST_STEPS_A_ROUND)
         for node in range(self.n_nodes):
             size += self.table_size(node) or 3
         self.next_node = np.empty(size, np.int32)
@@ -146,7 +151,7 @@ cdef class Router:
             row[i] = rows[i] if Storage is ColumnView else rows[i] * down
         while n:
             # Each round takes some steps with no jumps, in which a row that is done stays put.
-            for _ in range(STEPS_A_ROUND):
+            for _ in range(self.steps_a_round):
                 for i in range(n):
                     shortcut = shortcuts[node[i]]
                     if Storage is ColumnView and is_plain:

@@ -1,5 +1,6 @@
 """What the fit of a sum asks of its rows. Each answer adds up, so the rows may be anywhere."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -16,7 +17,8 @@ from splitwood.targets.links import Link, Log
 from splitwood.tolerances import TINY
 from splitwood.workers import Workers
 
-ROWS_A_BLOCK = 2**15  # It is the same for any number of threads, and so are the sums.
+# Blocks are the same for any number of threads, and so are the sums.
+FEWEST_A_BLOCK, MOST_A_BLOCK = 2**12, 2**15
 # So much of a term's variance is taken from its own rows' residuals. Then the quadratic evidence is
 # close to the likelihood ratio of a few rare events, and a few huge values are weak evidence.
 OWN_SHARE = 1 / 3
@@ -127,12 +129,15 @@ class Rows:
 def _in_blocks(
     job: Callable[[Block], np.ndarray], workers: Workers, rows: Sample, *columns: np.ndarray
 ) -> np.ndarray:
-    def run(start: int) -> np.ndarray:
-        own = slice(start, start + ROWS_A_BLOCK)
+    n_rows = len(rows.y)
+    n_blocks = 2 * math.ceil(n_rows / 2 / MOST_A_BLOCK) if n_rows >= 2 * FEWEST_A_BLOCK else 1
+
+    def run(block: int) -> np.ndarray:
+        own = slice(block * n_rows // n_blocks, (block + 1) * n_rows // n_blocks)
         codes, *more = (column[own] for column in columns)
         return job(Block(codes, rows.y[own], rows.weight[own], more))
 
-    return reduce(np.add, workers.map(run, range(0, len(rows.y), ROWS_A_BLOCK)))
+    return reduce(np.add, workers.map(run, range(n_blocks)))
 
 
 def _amounts(link: Link, sets: Sets, class_weight: np.ndarray, block: Block) -> np.ndarray:

@@ -79,7 +79,12 @@ class Proposer:
         sums = self.rows.histograms(
             [terms[i] for i in order], amounts, len(parents) + 1, columns, dispersion
         )
-        return nodes, columns, np.tensordot(as_sums_of_terms(nodes, parents), sums, 1)
+        # Few factors are not zero. A full product would also wake BLAS's threads, which slow ours.
+        by_node = [
+            sum(factors[i] * sums[i] for i in factors.nonzero()[0])
+            for factors in as_sums_of_terms(nodes, parents)
+        ]
+        return nodes, columns, np.array(by_node)
 
     def _search(
         self, columns: np.ndarray, sums: np.ndarray, dispersion: float, ridge: float

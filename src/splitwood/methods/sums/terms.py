@@ -78,13 +78,13 @@ class Sets:
 
     def __init__(self, coding: Coding, sets: Sequence[Sequence[Side]]) -> None:
         self.offsets, self.n = coding.offsets, len(sets)
-        admits = np.zeros((64 * ((self.n + 63) // 64), self.offsets[-1] + 1), bool)
-        admits[: self.n] = True
-        for own, sides in zip(admits, sets, strict=False):
+        self.masks = np.zeros(((self.n + 63) // 64, self.offsets[-1] + 1), np.uint64)
+        bits = np.uint64(1) << np.arange(self.n, dtype=np.uint64) % np.uint64(64)
+        for i, sides in enumerate(sets):
             for side in sides:
-                own[coding.span(side.column)] &= side.bins
-        packed = np.packbits(admits.T, axis=1, bitorder="little")
-        self.masks = np.ascontiguousarray(np.ascontiguousarray(packed).view("<u8").T, np.uint64)
+                self.masks[i // 64, coding.span(side.column)] |= bits[i] * ~side.bins
+        every = np.bitwise_or.reduceat(bits, np.arange(0, self.n, 64))
+        self.masks = every[:, None] & ~self.masks
         self.columns = np.array(sorted({side.column for own in sets for side in own}), np.int32)
 
     def bits(self, codes: np.ndarray) -> np.ndarray:
