@@ -142,7 +142,8 @@ cdef class Shapley:
                 for r in range(BLOCK):
                     product[own + r] = product[above + r] * inverse[before + r] * f[r]
                 for r in range(BLOCK):
-                    inverse[own + r] = 1 / max(f[r], TINY)  # Where f is zero, so is the product.
+                    # If f is zero then the product is too, so any value will do here.
+                    inverse[own + r] = 1 / max(f[r], TINY)
 
     cdef inline void up(
         self, Py_ssize_t node, const int64_t* column, Py_ssize_t n_rows, const double* one,

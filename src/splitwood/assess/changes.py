@@ -33,8 +33,8 @@ class Change(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        """The change is raised, or else is small and could hardly be large. Half of what chance
-        seldom passes is about the usual one-sided margin."""
+        """Whether the rows settle it: the change is a finding, or is small and unlikely to be
+        large. Half of the margin for a false alarm is about the usual one-sided 95% margin."""
         is_small = self.size < MODERATE and max(self.size, 0) + self.by_chance / 2 < LARGE
         return bool(self.is_raised or is_small)
 

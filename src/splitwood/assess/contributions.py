@@ -15,7 +15,7 @@ from splitwood.trees.splits import PRIMARY
 from splitwood.trees.tree import Tree
 from splitwood.workers import start_workers
 
-VISITS_A_TASK = 5_000_000  # Of a row to a node; few enough for Ctrl-C to be felt.
+VISITS_A_TASK = 5_000_000  # Pairs of a row and a node; few enough that Ctrl-C acts soon.
 
 
 class Contributions(NamedTuple):
@@ -71,7 +71,7 @@ def _of_tree(tree: Tree, checks: Checks, table: Table, n_jobs: int | None) -> Co
         reach = np.exp(tree.down(np.log(cover)))
     risk = checks.risk_columns(tree.value)
     means = (reach[tree.is_leaf, None] * risk[tree.is_leaf]).sum(axis=0)
-    # Centred, so that a large mean costs the differences no digits.
+    # Values are centred, since a large mean would lose digits of their differences.
     kernel = Shapley(tree, cover, np.ascontiguousarray(risk - means), player, len(inputs))
     if checks.has_one_rate:
         column = checks.risk_choice(tree.value[:1]).repeat(table.n_rows)

@@ -69,7 +69,7 @@ class Findings:
         return self._as_in_whole(self.result.target.checks)
 
     def _part(self, summary: Summary, labels: tuple[str, ...]) -> Self:
-        """The latest period is the one to act on, so it has as much chance as all other parts."""
+        """The latest period is the one to act on, so it gets half of the groups' false alarms."""
         n_parts = len(self._groups) + self._n_runs
         if len(self.times) > 1:
             n_parts = 2 if labels == tuple(self.times)[-1:] else 2 * (n_parts - 1)
@@ -170,7 +170,7 @@ class Findings:
 
     @cached_property
     def repeated(self) -> Evaluation | None:
-        """The rows that made the model, if these are among them or score just as they did.
+        """The fit's own evaluation, if these rows are among its rows or have the same statistics.
 
         A perfect fit, or a single leaf, may well score the same on other rows, so proves nothing.
         """

@@ -43,7 +43,7 @@ class Tenths:
         self.band: Band = banded(weighted)
         self.as_sampled = banded(sums.sum(axis=1).T)
         weight, squares = self.as_sampled.rows, self.as_sampled.squared_weight * scale
-        # The scores are estimates too, which leaves fewer rows to go by.
+        # The scores are estimates too, so the effective number of rows is reduced.
         rows = effective_rows(weight, squares, are_counts)
         self.rows = rows * n_training / (n_training + rows[0])
         self.score = self.band.expected / self.band.base

@@ -52,7 +52,7 @@ def under_policy(policy: Policy | None, bare: Result) -> Result:
     if not (policy and (policy.cutoff is not None or policy.overrides)):
         return found
     outdated, tree = advice(bare) if bare.evaluations else [], found.predictor.crisp_tree
-    # Only the training figures of a tree follow without the rows.
+    # Without the rows, only a tree's training figures can be worked out again.
     known = (
         tree
         and bare.evaluations
@@ -107,7 +107,8 @@ def carried(policy: Policy | None, result: Result) -> Result:
 def _set(value: np.ndarray, node: int, override: Override, target: Target) -> None:
     if not target.classes:
         value[node] = override.value
-    # Equal leaves are told apart in the last digit of a probability that no ranking reads.
+    # Overrides are matched by value, so equal leaves get different last digits, but not in the
+    # score.
     while target.classes and (value == value[node]).all(axis=1).sum() > 1:
         other = score_position(target) - 1
         value[node, other] = np.nextafter(value[node, other], 0.5 if value[node, other] == 1 else 1)
@@ -137,7 +138,7 @@ def _retargeted(outcomes: Outcomes, target: Target) -> Outcomes:
 
 
 def _read_score(result: Result, given: Any, what: str) -> float:
-    """On a card of points, a number above 1 is points: the least that the safer side has."""
+    """On a scorecard, a number above 1 is in points. Rows with that many are on the safer side."""
     if isinstance(given, bool) or not isinstance(given, Real) or not np.isfinite(float(given)):
         raise SplitwoodError(f"{what} must be a number, not {given!r}.")
     score, card = float(given), result.predictor.card

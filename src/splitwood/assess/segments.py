@@ -19,7 +19,8 @@ from splitwood.trees.ensemble import Vote
 from splitwood.trees.ruleset import Ruleset, meeting
 from splitwood.trees.tree import Tree
 
-RIVALS = 100  # A segment's training rate is taken as the most extreme of so many that were tried.
+# The search picked extreme segments. Each is treated as the most extreme of this many.
+RIVALS = 100
 
 
 class Segments:
@@ -190,7 +191,7 @@ class _Rules(Segments):
 
 def segments_of(result: Result) -> Segments:
     first, profile = result.members[0], result.profile
-    if card := result.predictor.card:  # Its bands overlap, so all rows are its one segment.
+    if card := result.predictor.card:  # A card has no leaves, so all rows form one segment.
         first = replace(result, predictor=card.whole)
     own = first.predictor.members[0]
     segments = _Rules(first, own) if isinstance(own, Ruleset) else _Nodes(first, own)

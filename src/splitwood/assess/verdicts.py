@@ -106,7 +106,7 @@ def _of_part(
 
 
 def _badness(finding: Finding) -> tuple[int, float]:
-    """Of two changes of one level the surer is worse, as the other may be a small group's luck."""
+    """Between findings of one level, the more significant is worse. The other may be chance."""
     return LEVELS.index(finding.level), finding.change.size / max(finding.change.by_chance, TINY)
 
 
@@ -122,7 +122,8 @@ def _verdict(topic: str, findings: list[Finding], whole: "Findings") -> Verdict 
 def _dated(findings: list[Finding], whole: "Findings") -> Finding:
     """The worst of one subject's findings, with any other groups in which it is raised."""
     worst, alone = findings[0], {f.groups[0] for f in findings if len(f.groups) == 1}
-    for other in findings:  # It began with the first of an unbroken run of raised periods.
+    # A change is dated to the first of the flagged periods that run up to it.
+    for other in findings:
         covered = set(other.groups or whole.groups)
         if other.level == worst.level and set(worst.groups or whole.groups) < covered <= alone:
             worst = other
@@ -137,7 +138,7 @@ def _calm(topic: str, of_all: list[Finding], of_parts: list[Finding], whole: "Fi
     """When nothing is raised. The first finding is the topic's main figure."""
     main = of_all[0]
     if topic == "drift":
-        # A group's index may be large by chance, but a reader who sees it must not see green.
+        # A large PSI that may be chance gives "too few rows", never a green verdict.
         in_view = of_all + [finding for finding in of_parts if finding.change.size >= LARGE]
         main = max(in_view, key=lambda f: (not f.change.is_clear, f.change.size))
     if not main.change.is_clear:
@@ -212,7 +213,8 @@ def _mixed(confusion: list[list[float]]) -> float:
 
 
 def _narrowing(own: "Findings", whole: "Findings") -> Iterator[Finding]:
-    """Without a rank statistic, the gap between the two ends is held to the scores'."""
+    """Without a rank statistic, the gap between top and bottom tenths is compared with the
+    scores'."""
     assert own.tenths
     now, score = own.tenths.rates(own.chance), own.tenths.score
     top, bottom = slice(1, 1 + END_TENTHS), slice(-END_TENTHS, None)

@@ -14,7 +14,8 @@ def main() -> None:
 
     def stop(number: int, frame: object) -> None:
         if is_working:
-            if number != signal.SIGINT:  # A closing terminal sends two, and tidying must finish.
+            # A closing terminal sends two signals. The second must not stop the clean-up.
+            if number != signal.SIGINT:
                 signal.signal(number, signal.SIG_IGN)
             raise KeyboardInterrupt  # Unwinds, so that scratch files are removed.
         # There is nothing to tidy, and a library that is loading would garble an exception.
@@ -28,7 +29,7 @@ def main() -> None:
         if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and is_heeded:
             signal.signal(number, stop)
 
-    gc.disable()  # What the imports make is never garbage, so no collection need look at it.
+    gc.disable()  # Imported objects live for ever, so the garbage collector can skip them.
     from splitwood.cli.app import run
     from splitwood.cli.terminal import take_streams
 

@@ -153,7 +153,8 @@ class _Outline:
         return _Outline(problem.kind, problem.options, few(y), values)
 
     def __add__(self, other: "_Outline") -> "_Outline":
-        if self.kind is not other.kind:  # Only one of them has few enough values for classes.
+        # Only one of the files has few enough values to be taken for classes.
+        if self.kind is not other.kind:
             return other if self.kind is Classes else self
         values = None if self.values is None else self.values | (other.values or set())
         return replace(self, labels=self.labels | other.labels, values=values)

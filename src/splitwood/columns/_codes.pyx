@@ -203,7 +203,7 @@ def places_among(const double[:] cells, const double[::1] ascending):
     with nogil:
         for i in range(cells.shape[0]):
             place, n = 0, ascending.shape[0]
-            while n > 1:  # With no jump that depends on the cell.
+            while n > 1:  # No branch depends on the cell.
                 half = n >> 1
                 place += half * <int>(cells[i] >= ascending[place + half])
                 n -= half

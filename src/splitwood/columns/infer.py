@@ -43,7 +43,7 @@ def _is_flag(cells: Any, weight: np.ndarray) -> bool:
     if isinstance(cells, Sparse):
         cells, weight = cells.values, weight[cells.rows]
     if len(cells) and weight[0] and cells[0] not in (0, 1) and not math.isnan(cells[0]):
-        return False  # Most columns are told at once.
+        return False  # The first rows settle this for most columns.
     return not (weight.astype(bool) & (cells != 0) & (cells != 1) & ~np.isnan(cells)).any()
 
 

@@ -28,7 +28,7 @@ def count_cells(const floating[:] values, const double[:] weight, int shift, Py_
     cdef double x, missing = 0
     with nogil:
         while i < values.shape[0] and n < most:
-            x = values[i] + 0.0  # There is one zero.
+            x = values[i] + 0.0  # Negative zero counts as zero.
             if x != x:
                 missing += weight[i]
             elif weight[i] > 0:

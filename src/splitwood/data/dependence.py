@@ -89,7 +89,8 @@ class Dependence:
 def _sums(
     errors: Errors, lightest: float, n_codes: int, rows: "Sample", load: Any, codes: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sums that lack only the products within each code; and each code's weight and error."""
+    """The sums for a correlation, bar the products within codes; and each code's weight and
+    error."""
     weight, error, load = rows.weight[rows.rows], errors(rows), load[rows.rows]
     codes = np.full(len(weight), ALONE) if codes is None else codes[rows.rows]
     weight = weight * (codes != NOT_SAMPLED)
@@ -101,7 +102,7 @@ def _sums(
 
 
 def lightest_observation(codes: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:
-    """An observation is a row with its copies, so k copies are as a weight of k."""
+    """A row and its copies are one observation, so k copies act like a weight of k."""
     outcome = np.unique(y, return_inverse=True)[1]
     observation = np.unique(codes * len(codes) + outcome, return_inverse=True)[1]
     return float(np.bincount(observation, weight).min())

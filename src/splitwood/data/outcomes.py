@@ -81,7 +81,7 @@ def _from_columns(y: Any) -> Series:
 
 
 def _with_partner(target: Series, partner: Series) -> Series:
-    """A row that lacks either has no target. A third column is the partner's partner."""
+    """A row that lacks either column has no target. A third is held as the second one's partner."""
     partner = _with_partner(target.partner, partner) if target.partner else partner
     cells = np.where(np.isnan(partner.values), np.nan, target.values)
     return replace(target, cells=cells, partner=partner)

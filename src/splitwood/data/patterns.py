@@ -33,7 +33,8 @@ class Patterns:
     def of(data: Sample, keys: Any, fills_grid: bool, are_counts: bool) -> "Patterns":
         n_rows, common = len(data.rows), np.zeros(0, np.uint64)
         limit = np.uint64(min(2**64 * ROWS_SAMPLED // n_rows, 2**64 - 1))
-        if n_rows > ROWS_SAMPLED:  # A common case could swamp the sample, or be missed by it.
+        # Frequent keys are counted apart, as they could swamp the sample or be missed by it.
+        if n_rows > ROWS_SAMPLED:
             frequent, sizes = frequent_keys(data, keys, by_weight=False)
             common = frequent[sizes >= COMMON_SHARE * n_rows]
         parts = data.add_up(partial(_sampled, limit, common), keys, add=list.__add__)

@@ -12,9 +12,11 @@ import numpy as np
 
 from splitwood.data.hashing import hash_rows
 
-COMMON_SHARE, FEWEST_COMMON = 0.1, 20  # So many equal rows are a common case, such as all zeros.
+# This many equal rows are a common case, such as all zeros, and not copies.
+COMMON_SHARE, FEWEST_COMMON = 0.1, 20
 FULL_GRID, MOST_ROWS_PROBED = 0.2, 20_000
-LUMPY = 8  # An oversampled outcome is met singly so many times less often than chance gives.
+# An outcome is oversampled if it occurs just once this many times less often than by chance.
+LUMPY = 8
 
 Column = Callable[[np.ndarray], np.ndarray]  # Its cells in the given rows.
 
@@ -32,7 +34,8 @@ class Repeats:
     @cached_property
     def order(self) -> np.ndarray:
         """The rows in an order that follows from their content."""
-        # Sorting is far quicker than finding an order, so the last bits give way to the row.
+        # Sorting is far quicker than argsort, so each key's last bits are replaced by its row
+        # number.
         last_bits = np.uint64(2 ** len(self.y).bit_length() - 1)
         keys = np.sort(self.hashes & ~last_bits | np.arange(len(self.y), dtype=np.uint64))
         order = (keys & last_bits).view(np.int64)
@@ -89,8 +92,8 @@ class Repeats:
         return found
 
     def _is_oversampled(self, counts: np.ndarray, runs: np.ndarray, n_outcomes: np.ndarray) -> bool:
-        """Whether some outcome comes in lumps. By chance, an outcome that many patterns lack is
-        also met just once in many of those that mix it with others."""
+        """Whether some outcome was oversampled. If rows repeat by chance, an outcome that many
+        patterns lack will occur exactly once in many others. Copies make that rare."""
         sizes, y = np.add.reduceat(counts[self.order], runs), self.y[self.order[runs]]
         outcome, is_mixed = np.unique(y, return_inverse=True)[1], n_outcomes.repeat(n_outcomes) > 1
         lacking = len(self._starts) - np.bincount(outcome)
@@ -113,7 +116,8 @@ class Repeats:
             return False
         is_listed = y[self._starts] != y[self._starts + self._sizes - 1]
         if not has_classes and 2 * len(np.unique(y)) > n + 1:
-            return False  # A rate or a mean is a summary of rows, not a side of the table.
+            # A column of rates or means summarises the rows, so it is no dimension of the table.
+            return False
         listed = self.weight[self.order] @ is_listed.repeat(self._sizes)
         return bool(listed >= self.weight.sum() / 2) or (has_classes and self._fills_grid)
 
@@ -125,7 +129,7 @@ def fills_grid(columns: Sequence[Column], n_rows: int, patterns: np.ndarray) -> 
     for column in columns:
         values, counts = np.unique(column(rows), return_counts=True)
         are_codes = 5 * len(values) <= n_rows and not (values > np.floor(values)).any()
-        # A measurement that one pattern has is no sign that another row could have it too.
+        # A value that only one pattern has is no evidence that rows could agree by chance.
         own = not (are_codes or len(values) <= FEWEST_COMMON)
         share *= int(counts @ (counts - own)) / (len(rows) * (len(rows) - own))
         if share < FULL_GRID:

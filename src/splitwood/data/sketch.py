@@ -40,7 +40,7 @@ class Sketch:
         """Missing values come last."""
         n_known = int(np.searchsorted(values, np.nan))
         kept = slice(n_known) if weight.all() else np.flatnonzero(weight[:n_known])
-        known = np.add(values[kept], 0, dtype=float)  # There is one zero.
+        known = np.add(values[kept], 0, dtype=float)  # Negative zero counts as zero.
         return _merged(known, known, weight[kept], float(weight[n_known:].sum()), 0)
 
     def __add__(self, other: "Sketch") -> "Sketch":

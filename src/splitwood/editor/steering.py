@@ -41,7 +41,8 @@ def choose_again(
     size = size if isinstance(size, str) else int(size)
     grown, pruning = _grown(result, size, validation), result.pruning
     if size == "largest" and pruning.basis == "hand":
-        size = grown.tree.n_leaves  # Every split was wanted, whatever it does to the loss.
+        # The user chose these splits, so none is dropped for failing to lower the loss.
+        size = grown.tree.n_leaves
     if validation:
         grown = Grown(grown.tree, grown.tree.sum_rows(validation))
     measure = _measure(result, assess)

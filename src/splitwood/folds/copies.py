@@ -8,7 +8,8 @@ from splitwood.data.dataset import Dataset, Sample
 from splitwood.data.dependence import errors_from_mean
 from splitwood.folds.resolve import Folds
 
-UNSEEN_MATCHES = 3  # Where no training rows agree, so many still might: the rule of three.
+# If no training rows agree, up to this many matches are still plausible (the rule of three).
+UNSEEN_MATCHES = 3
 BEYOND_CHANCE = 4  # Times the matches that chance gives.
 ALIKE = 0.95  # Copies have the same outcome, so their correlation is 1 or next to it.
 FEW = 0.05  # Real tables have some copies. Under this share, they stay in a test.

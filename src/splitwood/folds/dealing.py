@@ -59,7 +59,7 @@ def units_of(data: Dataset, k: int) -> np.ndarray | None:
     if originals is None:
         return groups
     merged = joined(groups, originals)
-    # Copies may chain a few large groups, such as sites, into too few to test on.
+    # Copies that span large groups, such as sites, could merge them into too few for folds.
     sizes = np.bincount(merged)
     return merged if np.count_nonzero(sizes) >= k and 2 * sizes.max() <= len(merged) else groups
 

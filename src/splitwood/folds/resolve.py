@@ -133,7 +133,7 @@ def read_groups(groups: Any, rows: np.ndarray, n_rows: int) -> Labels:
         )
     missing = found.codes == MISSING
     refuse_missing(rows[missing[rows]], "groups")
-    # Unused rows with no group join a real one, lest another library's splitter give them a fold.
+    # Unused rows join some real group, or another library's splitter would give them a fold.
     found.codes[missing] = found.codes[rows[0]] if len(rows) else 0
     return found
 

@@ -11,7 +11,7 @@ from splitwood.trees.splits import Splits
 class LeafBudget:
     """Best-first growth, replayed over the splits found so far.
 
-    A node that the replay does not reach never will be: further splits only add rivals.
+    A node that is out of reach now stays so, since further splits only add competitors.
     """
 
     def __init__(self, starts: Sequence[Sequence[int]], spare: int) -> None:

@@ -93,7 +93,7 @@ class Grower:
         self.move: Move | None = None  # What the lists have yet to do to reach the frontier.
         self.chosen = NO_SPLITS  # The splits that the slots have yet to go down.
         self.parent = np.arange(len(roots))
-        # A tree that has found nothing yet is three times as patient.
+        # Until some split has paid for itself, a path may have three times as many that do not.
         self.n_unpaid = np.array([0 if r.log_branches else -2 * growth.patience for r in roots])
         self.log_branches = np.array([root.log_branches for root in roots], float)
         above = [root.inputs_above * growth.use_input_once for root in roots]
@@ -166,7 +166,7 @@ class Grower:
         first = self._fork()
         first._step(splits.take(is_first))
         self.chosen = splits.take(~is_first)
-        if has_small_rest:  # It then waits without the lists of the whole frontier.
+        if has_small_rest:  # Partitioned now, it need not keep the whole frontier's lists.
             self._step(self.chosen)
             assert self.move
             self.search.partition(self.move)
@@ -207,7 +207,7 @@ class Grower:
         self.is_open = self._may_split()
         if self.growth.loss and self.alpha.any():
             self.is_open &= self._could_survive(self.growth.loss, above)
-        if self.move:  # Rows that lie elsewhere have no lists to follow them.
+        if self.move:  # Rows on partitions have no sorted lists to move.
             self.move.open(self.frontier.n_slots * self.is_open)
             self.has_copies = self.move.has_copies
 

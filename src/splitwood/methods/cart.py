@@ -47,7 +47,8 @@ class _Cart(SingleTree, p.Cart):
         ):
             return recipe
         has_priors = (data.target.objective.class_weight(data) != 1).any()
-        # Errors fall only if the rows in error can outvote the rest in some leaf.
+        # A split can lower the error only if the misclassified rows could be the majority in some
+        # leaf.
         counts_errors = recipe.measure.name == "misclassification" and not has_priors
         fewest = counts_errors * (1 - NO_WEIGHT) * recipe.growth.search.min_leaf / 2
         growth = replace(recipe.growth, loss=recipe.measure.loss)

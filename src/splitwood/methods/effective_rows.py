@@ -35,7 +35,7 @@ def with_effective_rows(tree: Tree, rows: Sample, dependence: Dependence) -> Tre
         return tree
     total = rows.add_up(partial(_loads, tree), dependence.load)
     load = _ratio(total, tree.weight, dependence.lightest)
-    # Heavy rows may be those of one outcome. A branch that lacks them by chance is no surer for it.
+    # Heavy rows may all have one outcome. A branch that happens to lack them must not seem surer.
     above = np.column_stack([load[tree.parent.clip(0)], load])
     loads = np.maximum(_with_splits(tree, load), above)
     in_groups = cache(lambda: _ratio(*_group_weights(tree, rows, dependence), load))

@@ -126,7 +126,7 @@ class UpliftTree(Parameters):
     outcome_value: o.OutcomeValue = None
     treatment_cost: o.TreatmentCost = 0.0
     prune: o.UpliftPrune = "evidence"
-    max_branches: o.MaxBranches = 3  # Those who can be swayed often lie between two ends.
+    max_branches: o.MaxBranches = 3  # Those who can be swayed are often in a middle range.
     max_depth: o.MaxDepth = None
     max_leaves: o.MaxLeaves = None
     min_samples_leaf: o.UpliftLeafSize = None

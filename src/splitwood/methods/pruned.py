@@ -168,7 +168,7 @@ def _at_scale(
 
 
 def _n_folds(data: Dataset) -> int:
-    """A row tells half a nat at most, and less if the outcome is rare."""
+    """Fewer folds for more information. A row gives half a nat at most, less for a rare outcome."""
     nats = (
         min(data.target.objective.information(root_stats(data)).item(), data.weight.sum() / 2)
         / data.unit

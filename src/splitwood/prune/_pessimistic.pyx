@@ -109,7 +109,7 @@ cdef bint look_up(
             by_level[<Py_ssize_t>points[i]] = branches[i]
     while n:
         size = min(BATCH, n)
-        for i in range(size):  # Loads alone, so that their cache misses overlap.
+        for i in range(size):  # This loop only loads, so that its cache misses overlap.
             values[i] = cell(&own, items[i].row)
         if is_tabulated:
             for i in range(size):

@@ -118,7 +118,8 @@ class Estimates(NamedTuple):
             np.maximum(squares.sum(axis=0) / weights.sum() - mean**2, 0) * unit / weights.sum()
         )
         if grouped and len(results) > 1 and variance.any():
-            # Rows of a group err together. How far the folds scatter tells by how much.
+            # Errors within a group are correlated. The scatter among the folds measures by how
+            # much.
             scatter = ((sums - np.outer(weights, mean)) ** 2).sum() / weights.sum() ** 2
             variance *= max(1, scatter * len(results) / (len(results) - 1) / variance.sum())
         return Estimates(mean, np.sqrt(variance))

@@ -124,7 +124,7 @@ def checked_scale(trials: Sequence[Trial], smooth: Smooth) -> float:
         n_leaves = sum(np.count_nonzero(is_leaf) for is_leaf, _ in predictions(scale))
         return loss(scale) * (1 + CLEAR_SHARE) ** np.log2(n_leaves)
 
-    # Where the loss is next to nothing, any share of it is no reason to move.
+    # If the loss is almost zero, even a large relative gain is no reason to change the scale.
     least_gain = _loss_of_a_row(trials[0])
     scale = 1.0
     while charged(scale / 2) < charged(scale) and loss(scale / 2) < loss(scale) - least_gain:

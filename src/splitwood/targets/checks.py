@@ -217,7 +217,8 @@ class Checks:
         variance = ratio(squares, weight) - bias**2
         variance[variance <= NEAR * bias**2] = 0
         df = np.where(rows >= FEWEST_FOR_INTERVAL, rows - 1, np.nan)
-        if tail:  # One more row that varies as all do keeps a few like values from seeming sure.
+        # Adding one row with the overall variance keeps a few similar values from seeming certain.
+        if tail:
             variance = variance + ratio(variance[0], rows)
         error = np.sqrt(np.where(variance > 0, variance, np.nan) / df)
         mean, margin = value[:, 0] + bias, stdtrit(df, 1 - (tail or USUAL_TAIL)) * error

@@ -65,7 +65,7 @@ cdef inline int32_t branch_for(
         return branches[low + (x >= points[low])]
     if n == 2 and split.test == AT_MOST:
         return branches[low + (x > points[low])]
-    while n > 1:  # A binary search with no jump that depends on x.
+    while n > 1:  # A binary search with no branch that depends on x.
         half = n >> 1
         point = points[low + half - 1]
         low += half * <int>(x >= point if split.test == BELOW else x > point)

@@ -150,7 +150,8 @@ cdef class Router:
             lane[i], node[i] = i, trip.start
             row[i] = rows[i] if Storage is ColumnView else rows[i] * down
         while n:
-            # Each round takes some steps with no jumps, in which a row that is done stays put.
+            # A round takes several steps without branching. A row that has arrived stays where it
+            # is.
             for _ in range(self.steps_a_round):
                 for i in range(n):
                     shortcut = shortcuts[node[i]]

@@ -56,7 +56,8 @@ def read_as(series: Series, column: Column, schema: Schema) -> Series:
 
 def _may_hold_values(series: Series) -> bool:
     labels = series.texts()
-    if not re.search("(?i)[0-9]|true|false|inf", "".join(labels)):  # Most text ends here.
+    # Most text columns are plain words, and need no parsing.
+    if not re.search("(?i)[0-9]|true|false|inf", "".join(labels)):
         return False
     return bool(pl.Series(labels).str.strip_chars().str.contains(_VALUE_LIKE).any())
 

@@ -66,7 +66,7 @@ def decode_text(data: bytes, label: str, encoding: str | None) -> str:
             raise not_text(label, encoding) from error
     from charset_normalizer import from_bytes
 
-    # A sample of one byte leaves only validity to judge by: short files fool its statistics.
+    # Its statistics misjudge short files. With a sample of one byte, it checks only validity.
     match = from_bytes(
         data,
         cp_isolation=["utf_8", "utf_16", "cp1252"],

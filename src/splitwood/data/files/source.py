@@ -90,7 +90,8 @@ class Source:
         """The input's own codes, and the file's in each spelling that rows to score may have."""
         declared = self.declared.missing[column.name]
         words = [show_label(code) for code in declared]
-        if column.unit == "text":  # A valid code may have the same label.
+        # A label is no marker of missing values if a valid code has it too.
+        if column.unit == "text":
             words = [w for w in (*words, *declared.values()) if w not in (column.levels or ())]
         elif column.unit == "number":
             words = [show_label(code) for code in declared if not isinstance(code, str)]

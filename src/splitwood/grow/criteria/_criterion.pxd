@@ -46,7 +46,7 @@ cdef void weigh_cuts_of_order(State* state, Py_ssize_t n_classes) noexcept nogil
 
 
 cdef inline double xlogx(double x) noexcept nogil:
-    x = (x + fabs(x)) / 2  # At least 0, with no jump: empty classes come in no order.
+    x = (x + fabs(x)) / 2  # At least 0, without branching: empty classes are unpredictable.
     if x < N_TABULATED and <int>x == x:
         return tabulated[<int>x]
     return x * log2(x)

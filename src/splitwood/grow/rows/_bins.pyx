@@ -24,7 +24,8 @@ def find_bins(const floating[:] values, const double[::1] bounds, uint16_t[:] co
     cdef const double* low[LANES]
     cdef double[LANES] x
     with nogil:
-        for batch in range((last + LANES) // LANES):  # Searches side by side hide their waits.
+        # Interleaved binary searches overlap their cache misses.
+        for batch in range((last + LANES) // LANES):
             for i in range(LANES):
                 low[i], x[i] = &bounds[0], values[min(batch * LANES + i, last)]
             n = bounds.shape[0]
@@ -169,7 +170,7 @@ def add_histograms(first, second):
     cdef uint32_t[::1] keys = key_array
     cdef double[:, ::1] sums = sum_array
     with nogil:
-        while i < a.shape[0] and j < b.shape[0]:  # With no jump that depends on the keys.
+        while i < a.shape[0] and j < b.shape[0]:  # No branch depends on the keys.
             from_a, from_b, keys[n] = a[i] <= b[j], b[j] <= a[i], min(a[i], b[j])
             for t in range(width):
                 sums[n, t] = from_a * a_sums[i, t] + from_b * b_sums[j, t]

@@ -107,7 +107,8 @@ cdef class Slots:
         cdef Py_ssize_t i, at
         cdef double value
         with nogil:
-            # Summing from one of the node's own values keeps its digits, and equal values exact.
+            # Values are summed as differences from one of them, which keeps digits and equal values
+            # exact.
             for i in range(live.shape[0]):
                 at, value = node[i], y[row[live[i]]]
                 if not n_slots[at]:
@@ -180,7 +181,7 @@ cdef class Slots:
                 for k in range(n_waiting):
                     i = waiting[n] = waiting[k]
                     n += first_split[node[i]] < first_split[node[i] + 1]
-                for k in range(n):  # Loads alone, so that their cache misses overlap.
+                for k in range(n):  # This loop only loads, so that its cache misses overlap.
                     i = waiting[k]
                     s = first_split[node[i]]
                     values[k] = cell(matrix.columns + table[s].input, row[live[i]])
@@ -217,7 +218,7 @@ cdef class Slots:
         with nogil:
             for i in range(live.shape[0]):
                 slot, at = live[i], node[i]
-                taken = branch[slot]  # With no jumps, as the nodes come in no order.
+                taken = branch[slot]  # Without branching, as the order of nodes is unpredictable.
                 taken += (taken == UNROUTED) * (fallback[at] - UNROUTED)
                 branch[slot], live[n_live], node[n_live] = taken, slot, first_child[at] + taken
                 n_live += n_children[at] > 0

@@ -76,7 +76,7 @@ def _coded(table: Table, inputs: np.ndarray, most: int, workers: Workers) -> Cod
     n_values = (~np.isnan(values)).sum(axis=1, dtype=np.int32)
     has_gaps = (sizes > (~np.isnan(found)).sum(axis=2)).any(axis=0)
     is_few = np.maximum(n_values + has_gaps, sizes.max(axis=0)) <= most
-    # No cut parts the largest float from infinity, so it is left to the sorted lists.
+    # No finite cut separates the largest float from infinity, so such an input is not coded.
     is_few &= (np.abs(values) != np.finfo(float).max).all(axis=1)
     cells = cells if is_few.all() else cells.compress(is_few, axis=1)
     return Codes(inputs[is_few], n_values[is_few], has_gaps[is_few], rows[is_few], cells)

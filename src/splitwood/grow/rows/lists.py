@@ -26,7 +26,7 @@ MOST_SUMS_A_BLOCK = 2**15  # In the histograms of coded inputs, which should sta
 MOST_ENTRIES_SIDE_BY_SIDE = 50_000_000
 # Folds of a small table spend their time in Python, where threads only hinder each other.
 ENTRIES_FOR_EACH_FOLD_THREAD = 100_000
-# Roots grow together to share the cost of Python, until their lists outgrow the cache.
+# Several trees grow in one loop to share Python's overhead, unless their lists exceed the cache.
 MOST_ENTRIES_TOGETHER = 4_000_000
 MOST_ROWS_TOGETHER = 300_000  # The search reads their weights and residuals in no order.
 FOLDS_A_THREAD = 10  # How many are made ahead of their turn.

@@ -19,7 +19,7 @@ from splitwood.trees.tree import Tree
 from splitwood.workers import Workers
 
 MOST_CACHED_BYTES = 200_000_000
-# A rule's doubt is spread over the classes, but never so as to drown the rules beside it.
+# What a rule's confidence leaves is shared among the classes, up to this limit.
 MOST_DOUBT = 1.0
 TIE_BREAK = 1e-7  # Added to the default class's vote, so that it wins ties.
 
@@ -36,7 +36,8 @@ class Draft(NamedTuple):
 
     @property
     def thousandths(self) -> int:
-        """The confidence as it votes. Such as 9/16 lie on a half, where rounding must not tell."""
+        """The rounded confidence. Values such as 9/16 lie on a tie, which float error must not
+        break."""
         return round(round(1000 * self.confidence, 6))
 
     def as_rule(self, n_classes: int, default: int) -> Rule:

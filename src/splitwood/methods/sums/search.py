@@ -49,7 +49,7 @@ class Proposer:
         for own, n in (is_root, MOST_PROPOSED), (~is_root, MOST_PROPOSED // 2):
             worth[own & (worth < np.sort(worth[own])[-n:].min(initial=np.inf))] = -np.inf
         splits = search.best(found, worth, np.full(len(nodes), MOST_PROPOSED, np.int32), cost)
-        # The rounding takes a node's squares, less the gain, for its noise.
+        # The rounding estimates the noise as the squares less the gain, so the gain is added first.
         frontier.stats[:, 2] += splits["gain"].max()
         search.round(frontier, splits, np.ones(len(splits), bool))
         starts = np.diff(self.rows.coding.offsets)[columns].cumsum()
@@ -119,7 +119,8 @@ class Proposer:
     def _costs(
         self, candidates: np.ndarray, nominal: np.ndarray, terms: list[Term], n_nodes: int
     ) -> np.ndarray:
-        """An input in use is one of few. An interaction must also name its node."""
+        """An input in use is chosen among fewer inputs. An interaction also pays for its choice of
+        node."""
         used = list({term.side.column for term in terms})
         n_inputs = np.where(np.isin(self._columns(candidates), used), len(used), len(self.free))
         is_nominal = nominal.take(candidates["input"]).view(bool)

@@ -72,7 +72,8 @@ class Selection:
         return last**2 / (2 * self.dispersion * diagonal + TINY)
 
     def costs(self, evidence: np.ndarray) -> np.ndarray:
-        """The order of k terms is immaterial, so the k-th of its kind costs log k less. A step
+        """The same k terms could be found in any order, so the k-th of its kind costs log k less. A
+        step
         that continues its input's trend is likelier than one that turns it."""
         held = evidence * self.is_in * self.is_found
         n_alike = np.bincount(self.kind, self.is_in & self.is_found)[self.kind] + ~self.is_in

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from splitwood.targets.words import Bounds
 
 SMALLEST_PROBABILITY = 1e-15  # Keeps the log loss of a pure leaf finite.
-AS_SAMPLED = ("misclassification", "average_squared_error", "log_loss")  # Priors leave these.
+# Priors do not change these.
+AS_SAMPLED = ("misclassification", "average_squared_error", "log_loss")
 
 
 class ClassChecks(Checks):

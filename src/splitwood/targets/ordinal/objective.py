@@ -21,7 +21,7 @@ class RankedProbability(ClassLoss):
 
     def by_class(self, value: np.ndarray) -> np.ndarray:
         below = value.cumsum(axis=1)[:, :-1]
-        # Going up a class puts one more cut below the row.
+        # Each step up in class puts the row above one more cut of the order.
         steps = np.column_stack([((1 - below) ** 2).sum(axis=1), 2 * below - 1])
         loss = steps.cumsum(axis=1).clip(0) / max(below.shape[1], 1)
         return np.column_stack([loss, np.ones(len(value))])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 HONEST_ONE_IN = 4
 LEAST_CHANCE = 1e-6
-LUCK_WIDTH = 0.5  # In standard errors. Wider would bias the promise, and narrower make it noisy.
+LUCK_WIDTH = 0.5  # In standard errors. A wider kernel is biased, and a narrower one noisy.
 
 
 class UpliftChecks(Checks):
