@@ -9,7 +9,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from splitwood import CARTClassifier, TreeClassifier, compare, cross_validate
+from splitwood import (
+    CARTClassifier,
+    CHAIDRegressor,
+    TreeClassifier,
+    TreeRegressor,
+    compare,
+    cross_validate,
+)
 
 COSTS = {("bad", "good"): 5}
 
@@ -90,3 +97,9 @@ def test_weights_reach_the_end_of_a_pipeline(last, numbers):
     found = cross_validate(make_pipeline(StandardScaler(), last), X, y, cv, sample_weight=weight)
     unweighted = cross_validate(make_pipeline(StandardScaler(), last), X, y, cv)
     assert found.predictions.mean() > unweighted.predictions.mean() + 0.1
+
+
+def test_methods_without_a_power_compare_with_those_that_have_one(concrete):
+
+    estimators = {"tree": TreeRegressor(max_depth=2), "chaid": CHAIDRegressor()}
+    assert {*compare(*concrete, 2, estimators=estimators).table["method"]} == {*estimators}

@@ -66,19 +66,19 @@ def _ruling_alone(ruleset: Ruleset) -> list[int]:
 
 def code_notices(predictor: Predictor, sample: Sample) -> list[str]:
     """Of inputs that the model cuts as quantities, though some or all values look like codes."""
-    notices = []
+    notices, rows = [], sample.rows[:: len(sample.rows) // MOST_ROWS + 1]
     for j in predictor.inputs:
         column = sample.schema.columns[j]
         if (column.kind, column.unit) != ("interval", "number") or column.is_flag:
             continue
-        cells = cells_at(sample.table.columns[j], sample.rows[:: len(sample.rows) // MOST_ROWS + 1])
-        values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-        if code := _missing_code(values, counts):
+        cells = cells_at(sample.table.columns[j], rows)
+        values = np.sort(cells[cells == cells])
+        if code := _missing_code(values):
             notices.append(
                 f"{column.name!r} is {code} in many rows, apart from its other values. If that "
                 f"means missing, give missing_values or --missing-values {column.name}={code}."
             )
-        elif POSTAL.search(column.name) or _are_serial(values, counts):
+        elif POSTAL.search(column.name) or _are_serial(values):
             notices.append(
                 f"{column.name!r} is cut as a quantity, but looks like a code or a serial number. "
                 "Leave it out, or declare it nominal."
@@ -86,12 +86,13 @@ def code_notices(predictor: Predictor, sample: Sample) -> list[str]:
     return notices
 
 
-def _missing_code(values: np.ndarray, counts: np.ndarray) -> str | None:
+def _missing_code(ascending: np.ndarray) -> str | None:
     """A common value of nines, where the others are all positive or all far smaller."""
-    if len(values) <= 3:
+    texts = [show_label(value) for value in ascending[:1].tolist() + ascending[-1:].tolist()]
+    if not any(are_nines := [bool(NINES.fullmatch(text)) for text in texts]):
         return None
-    texts = [show_label(value) for value in values[[0, -1]]]
-    is_code = np.array([bool(NINES.fullmatch(text)) for text in texts])
+    values, counts = np.unique(ascending, return_counts=True)
+    is_code = np.array(are_nines) & (len(values) > 3)
     is_code &= counts[[0, -1]] >= LEAST_CODE_SHARE * counts.sum()
     others = values[(values >= 0) & (values < values[-1] - 2)]
     is_code &= [
@@ -101,8 +102,9 @@ def _missing_code(values: np.ndarray, counts: np.ndarray) -> str | None:
     return texts[is_code.argmax()] if is_code.any() else None
 
 
-def _are_serial(values: np.ndarray, counts: np.ndarray) -> bool:
+def _are_serial(values: np.ndarray) -> bool:
     """Whole numbers that all differ, and all have the same large number of digits."""
-    if len(values) < FEWEST_ROWS_TO_SUSPECT or counts.max() > 1 or (values % 1).any():
+    if len(values) < FEWEST_ROWS_TO_SUSPECT or values[0] < LEAST_SERIAL:
         return False
-    return values[0] >= LEAST_SERIAL and len(show_label(values[0])) == len(show_label(values[-1]))
+    are_ids = np.diff(values).all() and not (values % 1).any()
+    return bool(are_ids) and len(show_label(values[0])) == len(show_label(values[-1]))

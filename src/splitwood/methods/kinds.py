@@ -25,7 +25,7 @@ class OfNumbersOrRates(Method, p.OfRates):
         return RATES.get(self.criterion, Interval)
 
     def told(self) -> Any:
-        return 2 if self.criterion == "gamma" else self.power
+        return {"gamma": 2, "tweedie": self.power}.get(self.criterion)
 
     def check(self) -> None:
         super().check()

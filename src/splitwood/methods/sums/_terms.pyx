@@ -51,7 +51,7 @@ def members(
 
 
 def scores(const uint64_t[:, ::1] bits, const double[::1] amounts):
-    """Each row's sum over the first terms, which have these amounts. Eight are looked up at once."""
+    """Each row's sum over the first terms, which have these amounts, looked up eight at once."""
     cdef Py_ssize_t i, part, byte, n_parts = (amounts.shape[0] + 7) // 8
     cdef double[:, ::1] table = np.zeros((n_parts, 256))
     score_array = np.empty(bits.shape[0])
