@@ -22,11 +22,11 @@ def plain(depth=10):
     return TreeClassifier(criterion="gini", prune="none", max_depth=depth, n_jobs=THREADS)
 
 
-def race(work, ours, against, theirs, calls=1, target=""):
+def race(work, ours, against, theirs, calls=1):
     jobs = (lambda job=job: [job() for _ in range(calls)] for job in (ours, theirs))
     our_ms, their_ms = (1000 * seconds / calls for seconds in best_times(*jobs, repeats=15))
     cells = work, f"{our_ms:.3g} ms", against, f"{their_ms:.3g} ms", f"{their_ms / our_ms:.3g}"
-    print(f"| {' | '.join(cells)} | {target} |", flush=True)
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def arrays(n_rows=200_000):
@@ -42,7 +42,7 @@ def arrays(n_rows=200_000):
     rows = [dict(zip(ours.model_.schema.names, row, strict=True)) for row in X[:2000].tolist()]
     (seconds,) = best_times(lambda: list(map(module["predict"], rows)))
     leaves, ms = ours.model_.n_leaves, 1000 * seconds / len(rows)
-    print(f"| One row through exported Python, {leaves:,} leaves | {ms:.3g} ms | | | | |")
+    print(f"| One row through exported Python, {leaves:,} leaves | {ms:.3g} ms | | | |")
 
 
 def onnx(n_rows=200_000):
@@ -60,9 +60,9 @@ def onnx(n_rows=200_000):
     options.add_session_config_entry("session.force_spinning_stop", "1")
     graph = to_onnx(peer, X[:1], options={"zipmap": False})
     session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
-    for work, rows, calls, target in [
-        (f"{n_rows:,} float32 rows, depth 10", X, 1, 1.2),
-        ("One float32 row", X[:1], 500, 0.25),
+    for work, rows, calls in [
+        (f"{n_rows:,} float32 rows, depth 10", X, 1),
+        ("One float32 row", X[:1], 500),
     ]:
         race(
             work,
@@ -70,7 +70,6 @@ def onnx(n_rows=200_000):
             "ONNX Runtime",
             partial(session.run, ["probabilities"], {"X": rows}),
             calls,
-            target,
         )
 
 
@@ -82,9 +81,9 @@ def frames(n_rows=700_000):
     coded = X.assign(**{name: X[name].factorize()[0] for name in text})
     ours, peer = plain().fit(X, y), DecisionTreeClassifier(max_depth=10).fit(coded, y)
     drawn = np.random.default_rng(0).integers(len(X), size=n_rows)
-    for work, rows, calls, target in [
-        (f"{n_rows:,} rows of a pandas frame with text", drawn, 1, 1.2),
-        ("One row of that frame", [0], 50, 3),
+    for work, rows, calls in [
+        (f"{n_rows:,} rows of a pandas frame with text", drawn, 1),
+        ("One row of that frame", [0], 50),
     ]:
         race(
             work,
@@ -92,7 +91,6 @@ def frames(n_rows=700_000):
             "sklearn on codes",
             partial(peer.predict_proba, coded.iloc[rows]),
             calls,
-            target,
         )
 
 
@@ -100,6 +98,6 @@ PARTS = {"arrays": arrays, "onnx": onnx, "frames": frames}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print("| Work | splitwood | Against | Its time | Ratio | Target |\n|---|---|---|---|---|---|")
+    print("| Work | splitwood | Against | Its time | Ratio |\n|---|---|---|---|---|")
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()
