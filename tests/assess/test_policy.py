@@ -13,7 +13,6 @@ import splitwood as sw
 from splitwood.assess.grades import best_starts
 from tests.cli.conftest import cli  # noqa: F401
 from tests.export import test_pmml, test_sas
-from tests.export.conftest import pmml_engine  # noqa: F401
 from tests.export.engines import assert_agrees, hardened
 
 pytestmark = pytest.mark.filterwarnings("ignore::splitwood.SplitwoodWarning")
@@ -88,7 +87,7 @@ def test_exports_obey_it(kind, models, new):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ESTIMATORS)
-def test_pmml_obeys_it(kind, models, new, pmml_engine):  # noqa: F811
+def test_pmml_obeys_it(kind, models, new, pmml_engine):
     test_pmml.assert_scores_alike(pmml_engine, governed(models[kind]), new[0][:300])
 
 
@@ -148,6 +147,7 @@ def test_it_stays_through_edits(models, credit):
         ("tree", {"overrides": {1: "Bda"}}, "class or decision"),
         ("tree", {"grades": [0.1, [0.2]]}, "must be a number"),
         ("card", {"cutoff": 5200}, "parts no rows"),
+        ("card", {"cutoff": 30}, "parts no rows"),
         ("sum", {"overrides": {1: "bad"}}, "single tree"),
     ],
 )
@@ -328,3 +328,29 @@ def test_models_are_not_compared_on_training_rows(models, credit, new, tmp_path)
 def test_the_swap_set_is_of_classes_unless_both_models_decide(models, new):
     swaps = models["decisions"].evaluate(*new, against=models["tree"]).table("swaps")
     assert {*swaps["in_use"], *swaps["challenger"]} == {"bad", "good"}
+
+
+def test_the_reason_for_a_leaf_set_by_hand_is_its_rule(models, new):
+    model = models["tree"].with_policy(overrides={2: "bad"})
+    scores, rule = model.score(new[0], reasons=2), model.table("rules")["rule"][1]
+    by_hand = scores.filter(overridden=1)["reason_1", "reason_2"].unique()
+    assert by_hand.rows() == [(f"Set by hand: {rule}", None)]
+    usual = models["tree"].score(new[0], reasons=2).filter(pl.col("leaf") != 2)
+    assert scores.filter(overridden=0)["reason_1"].equals(usual["reason_1"])
+
+
+def test_the_editor_keeps_a_saved_policy_as_it_is(cli, credit, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("splitwood.editor.server.serve", lambda session, *_: session.save())
+    table = credit[0].with_columns(credit[1])[:1500]
+    table.write_csv("old.csv")
+    cli("fit old.csv --target Status --out m.json")
+    cli("steer m.json --cutoff 0.3 --grades 4 --out p.json")
+    before, edit = (
+        sw.load("p.json").score(table),
+        "edit old.csv --target Status --model p.json --out p.json --no-browser",
+    )
+    cli(edit)
+    assert sw.load("p.json").score(table).equals(before)
+    cli("steer m.json --cutoff 0.1 --out p.json")
+    assert "another starting tree, policy or labels" in cli(edit, status=2).err
+    assert sw.load("p.json").result.target.policy.cutoff == 0.1

@@ -224,7 +224,7 @@ def test_a_report_without_outcomes_leads_with_drift(model, monkeypatch):
 
 
 @pytest.mark.parametrize("n_leaves", [10, 30])
-def test_the_survival_plot_has_both_extremes_and_labels_as_observed(n_leaves):
+def test_the_survival_plot_has_every_row_and_labels_as_observed(n_leaves):
     estimator = TreeSurvival(max_leaves=n_leaves, prune="none", min_samples_leaf=10, smoothing=50)
     model = estimator.fit(*table(0, 1500, "survival")).model_
     leaves = model.table("leaves").with_columns(h=pl.col("events") / pl.col("expected_events"))
@@ -232,7 +232,8 @@ def test_the_survival_plot_has_both_extremes_and_labels_as_observed(n_leaves):
     key = " ".join(text.get_text() for text in figure.axes[0].texts)
     shown = [float(hazard) for hazard in re.findall(r"hazard (\d+\.?\d*)", key)]
     assert len(shown) == min(n_leaves, 12) and shown == sorted(shown)
-    assert (shown[0], shown[-1]) == pytest.approx((leaves["h"].min(), leaves["h"].max()), rel=0.01)
+    assert sum(int(n) for n in re.findall(r"training,\s(\d+)\srows", key)) == 1500
+    assert n_leaves > 12 or shown == pytest.approx(leaves["h"].sort().to_list(), rel=0.01)
 
 
 @pytest.mark.slow

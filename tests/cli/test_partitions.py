@@ -50,10 +50,10 @@ def test_a_folder_gives_the_tree_and_the_findings_of_one_file(cli, table, client
 def test_csv_files_with_validation_and_test_rows(cli, table, in_this_thread, monkeypatch):
     monkeypatch.setattr(partitions, "CELLS_A_PARTITION", 2000)
     table.head(800).write_csv("first.csv")
-    more = "--target Status --max-depth 3 --n-bins 50 --costs bad:good=3 --group Age --json"
+    more = "--target Status --max-depth 3 --n-bins 50 --costs bad:good=3 --json"
     held_out = "--validation loans/2.parquet --test loans/2*.parquet"
+    assert cli(f"fit loans/[01].csv {more} --group Age {held_out}").json()["test"]
     remote = cli(f"fit loans/[01].csv {more} {held_out}").json()
-    more = more.replace(" --group Age", "")
     local = cli(f"fit first.csv {more} --validation loans/2.csv --test loans/2.csv").json()
     assert_same_leaves(remote, local)
     assert remote["test"]["statistics"] == pytest.approx(local["test"]["statistics"], abs=1e-3)

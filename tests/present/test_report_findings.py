@@ -1,5 +1,6 @@
 """What the report leads with, how it is moved about in, and how it prints."""
 
+import json
 import re
 from itertools import pairwise
 
@@ -257,6 +258,10 @@ def test_rows_without_a_target_give_a_report_of_drift(opened, credit):
         assert "New 4,454" in page.inner_text(".node")
 
 
+def as_json(view):
+    return json.loads(json.dumps(view))
+
+
 def test_the_tree_view_stands_alone_and_takes_new_data(opened, credit):
     model = plain_tree(max_depth=4).fit(*credit).model_
     script = "\n".join(map(asset, TREE_SCRIPTS))
@@ -268,11 +273,13 @@ def test_the_tree_view_stands_alone_and_takes_new_data(opened, credit):
                 window.tree = new TreeView(document.querySelector("main"), { onSelect });
                 tree.show(view);
             }""",
-            views_of(model.result)[0],
+            as_json(views_of(model.result)[0]),
         )
         page.get_by_role("button", name="Unfold all").click()
         page.locator('[title^="Node 5:"]').click()
         pruned = model.prune(2)
-        page.evaluate("view => tree.show(view, { keep: true })", views_of(pruned.result)[0])
+        page.evaluate(
+            "view => tree.show(view, { keep: true })", as_json(views_of(pruned.result)[0])
+        )
         assert page.locator(".node").count() == len(pruned.result.tree)
         assert "Chosen: 2" in page.inner_text(".details")

@@ -11,7 +11,6 @@ from scipy.stats import rankdata
 
 import splitwood as sw
 from splitwood.targets.uplift.arms import HONEST
-from tests.export.conftest import pmml_engine  # noqa: F401
 from tests.export.engines import assert_agrees
 from tests.export.test_pmml import assert_scores_alike as assert_pmml_scores_alike
 from tests.export.test_sas import assert_scores_alike
@@ -308,7 +307,7 @@ def test_leaves_that_the_search_made_of_noise_are_not_flattered():
 
 
 @pytest.mark.slow
-def test_a_pmml_engine_scores_alike(fitted, table, pmml_engine):  # noqa: F811
+def test_a_pmml_engine_scores_alike(fitted, table, pmml_engine):
     assert_pmml_scores_alike(pmml_engine, fitted.model_, table[INPUTS][:100])
 
 

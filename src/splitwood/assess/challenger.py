@@ -16,7 +16,7 @@ from splitwood.targets import Survival
 from splitwood.targets.classes.checks import AS_SAMPLED
 from splitwood.targets.intervals import Z, wilson_interval
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.totals import Moments, effective_rows
+from splitwood.targets.totals import Counting, Moments, effective_rows
 from splitwood.tolerances import NEAR
 
 # The statistic that is the mean of each of these figures of a row, where its name differs.
@@ -79,10 +79,10 @@ class Paired:
 class Contest:
     """Differences are the challenger's figure less that of the model in use."""
 
-    def __init__(self, paired: Paired, results: list[Result], are_counts: bool) -> None:
+    def __init__(self, paired: Paired, results: list[Result], counting: Counting) -> None:
         if any(map(_score_as_in_training, results, paired.outcomes)):
             raise SplitwoodError(NOT_NEW)
-        self.paired, self.are_counts = paired, are_counts
+        self.paired, self.counting = paired, counting
         self.first, self.second = paired.outcomes
         self.weight, self.checks = self.first.weight, self.first.target.checks
         self.strata = self.checks.strata(self.first)
@@ -104,9 +104,10 @@ class Contest:
         if "auc" in ours:
             name, is_event = "auc", self.checks.amount(self.first) > 0
             risks = [own.target.checks.risk(own.value) for own in self.paired.outcomes]
-            error = _error_of_auc_difference(risks, is_event, weight, self.are_counts)
+            error = _error_of_auc_difference(risks, is_event, weight, self.counting)
         elif "concordance" in ours:
-            name, per_row = "concordance", 1 if self.are_counts else weight @ weight / weight.sum()
+            name = "concordance"
+            per_row = weight.sum() / effective_rows(weight.sum(), weight @ weight, self.counting)
             first, second = (
                 own.target.checks.totals(own).lifetimes for own in self.paired.outcomes
             )
@@ -138,7 +139,7 @@ class Contest:
             # A deviance may be for each unit of exposure, not for each row.
             scale = statistics[name] / mean if (mean := own.mean(factors)) else 1
             ends = (
-                change.interval(self.are_counts, factors)
+                change.interval(self.counting, factors)
                 if change.least < change.largest
                 else [change.least] * 2
             )
@@ -163,7 +164,7 @@ class Contest:
             line |= {"rows": own.sum(), "share": in_all[rows].sum() / in_all.sum()}
             if checks.has_event:
                 rate = own @ checks.amount(self.first)[rows] / own.sum()
-                n = effective_rows(own.sum(), own @ own, self.are_counts)
+                n = effective_rows(own.sum(), own @ own, self.counting)
                 event = self.first.target.position(self.first.target.event_label)
                 rates = np.array([rate, *wilson_interval(rate, n)])
                 rates = (
@@ -190,7 +191,7 @@ def _terms(target: Any, *names: str) -> list[Any]:
 
 
 def _error_of_auc_difference(
-    risks: list[np.ndarray], is_event: np.ndarray, weight: np.ndarray, are_counts: bool
+    risks: list[np.ndarray], is_event: np.ndarray, weight: np.ndarray, counting: Counting
 ) -> float:
     """DeLong, DeLong and Clarke-Pearson's (1988) standard error."""
 
@@ -204,5 +205,5 @@ def _error_of_auc_difference(
         own = weight * side
         change = placements(risks[0], weight - own) - placements(risks[1], weight - own)
         spread = np.average((change - np.average(change, weights=own)) ** 2, weights=own)
-        variance += spread / max(effective_rows(own.sum(), own @ own, are_counts) - 1, 1)
+        variance += spread / max(effective_rows(own.sum(), own @ own, counting) - 1, 1)
     return math.sqrt(variance)

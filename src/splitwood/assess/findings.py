@@ -26,7 +26,7 @@ from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation
 from splitwood.targets.checks import Checks, Rates
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.totals import Ranked, effective_rows
+from splitwood.targets.totals import Counting, Ranked, effective_rows
 from splitwood.targets.words import Bounds
 from splitwood.tolerances import NEAR
 from splitwood.trees.score_bands import values_at
@@ -56,8 +56,13 @@ class Findings:
         self._scale = size.rows / size.weight if are_relative else 1
         self._are_counts = weight_kind == "counts" or (not are_relative and _counted_rows(result))
 
+    @cached_property
+    def _counting(self) -> Counting:
+        clusters = self._tested and self._tested.clusters
+        return Counting(self._are_counts, clusters.design_effect if clusters else 1)
+
     def _effective(self, size: Size) -> float:
-        return float(effective_rows(size.weight, size.squared_weight, self._are_counts))
+        return float(effective_rows(size.weight, size.squared_weight, Counting(self._are_counts)))
 
     def _as_in_whole(self, checks: Checks) -> Checks:
         tested = self._whole._tested
@@ -142,7 +147,7 @@ class Findings:
     @cached_property
     def intervals(self) -> Bounds:
         """A 95% interval for each of the `statistics` that can have one."""
-        found = self._tested and self.checks.intervals(self._tested.totals, self._are_counts)
+        found = self._tested and self.checks.intervals(self._tested.totals, self._counting)
         return {
             name: (float(low), float(high))
             for name, (low, high) in (found or {}).items()
@@ -240,7 +245,7 @@ class Findings:
         assert self._tested
         sums = self._tested.sums
         weight = self.segments.checks.rates(self.segments.value, sums, np.ones(len(sums))).rows
-        sizes = effective_rows(weight, self._tested.squared_weight, self._are_counts)
+        sizes = effective_rows(weight, self._tested.squared_weight, self._counting)
         return sums * self._scale, sizes
 
     @cached_property
@@ -271,7 +276,7 @@ class Findings:
         training = self.training_rows, self.segments.training_sums[:1]
         whole = None if self._whole is self else self._whole.tenths
         bands = self._tested.bands
-        return Tenths(bands, self.checks, self._scale, self._are_counts, training, whole)
+        return Tenths(bands, self.checks, self._scale, self._counting, training, whole)
 
     @cached_property
     def tenth_changes(self) -> Change:
@@ -291,7 +296,7 @@ class Findings:
             return {}
         sums, checks = found[:, :-1], self._as_in_whole(self.result.target.checks)
         weight = sums.sum(axis=1) if checks.has_event else sums[:, 0]
-        rows = effective_rows(weight, found[:, -1], self._are_counts)
+        rows = effective_rows(weight, found[:, -1], self._counting)
         return tested_grades_table(self.result, checks, sums * self._scale, rows)
 
     def against(self, in_use: Result, paired: Paired | None) -> Self:
@@ -300,7 +305,7 @@ class Findings:
             raise SplitwoodError(
                 "Comparing two models needs rows with a target that are new to both."
             )
-        self.contest = Contest(paired, [self.result, in_use], self._are_counts)
+        self.contest = Contest(paired, [self.result, in_use], self._counting)
         return self
 
     @cached_property

@@ -4,7 +4,7 @@ import numpy as np
 
 from splitwood.assess.tables import Columns
 from splitwood.targets.checks import Band, Checks, Rates
-from splitwood.targets.totals import Ranked, Ranking, effective_rows, ratio
+from splitwood.targets.totals import Counting, Ranked, Ranking, effective_rows, ratio
 from splitwood.tolerances import NEAR
 
 N_BANDS = 10
@@ -26,7 +26,7 @@ class Tenths:
         ranking: Ranking,
         checks: Checks,
         scale: float,
-        are_counts: bool,
+        counting: Counting,
         training: tuple[float, np.ndarray],
         whole: "Tenths | None" = None,
     ) -> None:
@@ -44,7 +44,7 @@ class Tenths:
         self.as_sampled = banded(sums.sum(axis=1).T)
         weight, squares = self.as_sampled.rows, self.as_sampled.squared_weight * scale
         # The scores are estimates too, so the effective number of rows is reduced.
-        rows = effective_rows(weight, squares, are_counts)
+        rows = effective_rows(weight, squares, counting)
         self.rows = rows * n_training / (n_training + rows[0])
         self.score = self.band.expected / self.band.base
         self.rate = self.band.amount / self.band.base

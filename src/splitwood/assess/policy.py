@@ -147,11 +147,8 @@ def _read_score(result: Result, given: Any, what: str) -> float:
             (own.min(), own.max())
             for own in (t.value[t.is_leaf] for t in result.predictor.members if isinstance(t, Tree))
         ]
-        if (
-            not (least := sum(low for low, _ in ends))
-            < score
-            <= (most := sum(high for _, high in ends))
-        ):
+        least, most = np.sum(ends, axis=0)
+        if not least < score <= most:
             raise SplitwoodError(
                 f"{what} of {score:g} parts no rows: points run from {least:g} to {most:g}."
             )

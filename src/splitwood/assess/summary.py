@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from splitwood.assess.clusters import Clusters
 from splitwood.assess.drift import InputCounts
 from splitwood.assess.grades import training_grades
 from splitwood.assess.segments import Segments, segments_of
 from splitwood.columns.frames import Frame, as_frame, as_series
 from splitwood.columns.series import Series, cells_at, dense
 from splitwood.data.dataset import Sample, read_weights
+from splitwood.data.dependence import group_numbers
+from splitwood.data.hashing import hash_cells
 from splitwood.data.outcomes import check_aligned, read_outcomes
 from splitwood.data.table import Table, Unseen, encode, locate
 from splitwood.errors import SplitwoodError
@@ -38,6 +41,7 @@ class Batch:
     unseen: dict[int, np.ndarray] = field(default_factory=dict)  # Where an input has a new level.
     # The training rows among them. They are kept out of `sample`, unless it holds no others.
     is_seen: np.ndarray | None = None
+    keys: np.ndarray | None = None  # A hash of each row's group.
 
     def only(self, rows: np.ndarray) -> "Batch":
         columns = [None if cells is None else cells_at(cells, rows) for cells in self.table.columns]
@@ -45,7 +49,8 @@ class Batch:
         sample = sample and Sample(table, sample.y[rows], sample.weight[rows])
         unseen = {j: is_new[rows] for j, is_new in self.unseen.items()}
         is_seen = None if self.is_seen is None else self.is_seen[rows]
-        return Batch(table, self.weight[rows], sample, unseen, is_seen)
+        keys = None if self.keys is None else self.keys[rows]
+        return Batch(table, self.weight[rows], sample, unseen, is_seen, keys)
 
 
 def read_batch(
@@ -54,6 +59,7 @@ def read_batch(
     y: Any = None,
     sample_weight: Any = None,
     *,
+    groups: Any = None,
     counter: Unseen | None = None,
     any_classes: bool = False,
 ) -> Batch:
@@ -68,10 +74,17 @@ def read_batch(
         target = read_outcomes(frame, y, schema.target, table.n_rows)
         if (known := weight * ~np.isnan(target.values)).any():
             sample = Sample(table, schema.target.encode(target, known, any_classes), known)
+    if groups is None and result.profile and result.profile.group in (frame.names or ()):
+        groups = frame.column(str(result.profile.group))
+    elif isinstance(groups, str):
+        groups = frame.column(groups)
+    keys = None if groups is None else hash_cells(group_numbers(groups), 0)
+    if keys is not None and len(keys) != table.n_rows:
+        raise SplitwoodError(f"X has {table.n_rows:,} rows but groups has {len(keys):,}.")
     if not sample or not (is_seen := _are_seen(result, frame, sample)).any():
-        return Batch(table, weight, sample, unseen)
+        return Batch(table, weight, sample, unseen, None, keys)
     fresh = sample.weighted(sample.weight * ~is_seen)
-    return Batch(table, weight, fresh if len(fresh.rows) else sample, unseen, is_seen)
+    return Batch(table, weight, fresh if len(fresh.rows) else sample, unseen, is_seen, keys)
 
 
 def _are_seen(result: Result, frame: Frame, sample: Sample) -> np.ndarray:
@@ -124,6 +137,7 @@ class Tested(_Additive):
     bands: Ranking  # With the sums of `Band`.
     plotted: Plotted | None
     grades: np.ndarray | None = None  # By grade: its sums, and then its squared weight.
+    clusters: Clusters | None = None
 
 
 @dataclass(frozen=True)
@@ -173,7 +187,7 @@ def _summary(result: Result, segments: Segments, batch: Batch, for_plots: bool) 
         predictions = result.profile.risk.count(result.target.checks.risk(value), weight)
     if (sample := batch.sample) and len(sample.rows):
         value = predictor.score(table, sample.rows)[0] if value is None else value[sample.rows]
-        tested = _tested(result, segments, sample, value, for_plots)
+        tested = _tested(result, segments, sample, value, batch.keys, for_plots)
     inputs = InputCounts.of(result, table, weight, batch.unseen)
     seen = np.flatnonzero([] if batch.is_seen is None else batch.is_seen)
     n_tested = int(np.count_nonzero(sample.weight[seen])) if sample else 0
@@ -181,7 +195,12 @@ def _summary(result: Result, segments: Segments, batch: Batch, for_plots: bool) 
 
 
 def _tested(
-    result: Result, segments: Segments, sample: Sample, value: np.ndarray, for_plots: bool
+    result: Result,
+    segments: Segments,
+    sample: Sample,
+    value: np.ndarray,
+    keys: np.ndarray | None,
+    for_plots: bool,
 ) -> Tested:
     target, k, tree = result.target, len(result.target.classes), result.predictor.crisp_tree
     # Effective sizes need each row's own weight. Plots can do with rows pooled by leaf.
@@ -198,6 +217,7 @@ def _tested(
         target.checks.ranking(outcomes, with_squares=True),
         Plotted(plotted.thinned()) if plotted else None,
         _by_grade(result, outcomes),
+        None if keys is None else Clusters.of(outcomes, keys[sample.rows]),
     )
 
 

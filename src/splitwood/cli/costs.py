@@ -68,6 +68,8 @@ def parse_cuts(text: str, classes: Sequence[str]) -> Any:
         name, equals, values = entry.partition("=")
         if not equals:
             raise OptionError("cuts", f"must look like Income=100,200 or Job=a+b,c, not {entry!r}.")
+        if name.strip() in cuts:
+            raise OptionError("cuts", f"names {name!r} twice. Give its cuts together, as in x=1,2.")
         bands = [[own.strip() for own in band.split("+")] for band in values.split(",")]
         cuts[name.strip()] = [band if band[1:] else band[0] for band in bands]
     return cuts

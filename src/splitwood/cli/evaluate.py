@@ -53,6 +53,9 @@ from splitwood.workers import Progress
     help="By default whole numbers are read as the model's own weights were.",
 )
 @click.option("--by", metavar="COLUMN", help="Also check each segment, or each month of a date.")
+@click.option(
+    "--group", metavar="COLUMN", help="Allow for rows that are alike; by default as fitted."
+)
 @click.option("--against", metavar="MODEL", help="Compare it with this model, the one in use.")
 @partitions.scheduler_flag
 @report_flag
@@ -72,6 +75,8 @@ def evaluate(path: str, data: str, as_json: bool, **flags: Any) -> None:
     in_use = load(flags["against"]).result if flags["against"] else None
     if in_use:
         check_comparable(result, in_use, is_partitioned)
+    if is_partitioned and flags["group"]:
+        raise SplitwoodError("--group is allowed for in one table, not in partitions.")
     pairs: list[Paired | None] = []
     with progress_bar("Evaluating") as progress:
         if is_partitioned:
@@ -110,10 +115,15 @@ def _summarise_file(
 ) -> Summaries:
     """If there is a model `in_use`, each batch adds to the `pairs`."""
     summaries, unseen, schema = Summaries(), Unseen(), result.schema
+    fitted = result.profile and result.profile.group
     for source, share in open_batches(data, read_options(flags)):
         X, y, weight, by, _ = _read(flags, result.needed, source, schema)
         is_checked = bool(summaries.whole and summaries.whole.tested)
-        batch = read_batch(result, X, y, weight, counter=unseen, any_classes=is_checked)
+        group = flags["group"] or (fitted if fitted in source.names else None)
+        groups = read_column(source, group, "text") if group else None
+        batch = read_batch(
+            result, X, y, weight, groups=groups, counter=unseen, any_classes=is_checked
+        )
         summaries += summarise(result, batch, by)
         if in_use:
             X, y, *_ = _read(
@@ -122,7 +132,9 @@ def _summarise_file(
                 source,
                 in_use.schema,
             )
-            other = read_batch(in_use, X, y, weight, counter=unseen, any_classes=is_checked)
+            other = read_batch(
+                in_use, X, y, weight, groups=groups, counter=unseen, any_classes=is_checked
+            )
             pairs.append(Paired.of([result, in_use], [batch, other]))
         if progress:
             progress(share)

@@ -7,7 +7,7 @@ import click
 from splitwood.cli import partitions
 from splitwood.cli.flags import Flags, json_flag, method_flags
 from splitwood.cli.help import Command, flag
-from splitwood.cli.inputs import read_problem, read_rows, training_flags
+from splitwood.cli.inputs import grouped_rows, read_problem, read_rows, training_flags
 from splitwood.cli.outputs import (
     TEST_TABLES,
     all_flag,
@@ -76,9 +76,13 @@ def _fit_table(
             if validation
             else (None, None)
         )
-        test_rows = read_rows(test, flags, data.schema, problem.groups) if test else None
+        test_rows, groups = (
+            grouped_rows(test, flags, data.schema, problem.groups) if test else (None, None)
+        )
         model = fit_model(method, data, read_validation(data, *rows), progress)
-    checked = model.evaluate(*test_rows, weight_kind=flags["weight_kind"]) if test_rows else None
+    checked = test_rows and model.evaluate(
+        *test_rows, groups=groups, weight_kind=flags["weight_kind"]
+    )
     return model, checked
 
 

@@ -257,10 +257,17 @@ def read_rows(
 ) -> tuple[Frame, pl.DataFrame, Any]:
     """The inputs, target and weights of a file of rows with known outcomes. None of its rows may
     be of the groups that the tree is `grown_on`."""
-    source = open_table(path, read_options(flags))
+    return grouped_rows(path, flags, schema, grown_on)[0]
+
+
+def grouped_rows(
+    path: str, flags: Flags, schema: Schema, grown_on: pl.Series | None
+) -> tuple[tuple[Frame, pl.DataFrame, Any], pl.Series | None]:
+    """The same, and the rows' groups if the file has them."""
+    source, groups = open_table(path, read_options(flags)), None
     if grown_on is not None and grown_on.name in source.names:
-        _check_groups_apart(grown_on, read_column(source, grown_on.name, "levels"))
-    return rows_of(source, flags, schema)
+        _check_groups_apart(grown_on, groups := read_column(source, grown_on.name, "levels"))
+    return rows_of(source, flags, schema), groups
 
 
 def rows_of(source: Source, flags: Flags, schema: Schema) -> tuple[Frame, pl.DataFrame, Any]:

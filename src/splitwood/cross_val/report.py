@@ -18,6 +18,7 @@ from splitwood.present.text import STATISTICS, columns, confusion_text, target_l
 from splitwood.results.statistics import Evaluation, evaluate
 from splitwood.targets.intervals import Z, corrected_interval, wilson_interval
 from splitwood.targets.outcomes import Outcomes, roc_curve
+from splitwood.targets.totals import Counting
 from splitwood.tolerances import NEAR
 from splitwood.wording import count, figure
 
@@ -64,7 +65,7 @@ class CrossValidation:
         self.folds, self.description = list(folds), description
         self.target = folds[0].outcomes.target  # With the estimator's event and costs.
         self._y, self._weight, self._weight_kind = data.y, data.weight, data.weight_kind
-        self._n_independent, self._are_counts = data.n_independent, data.is_frequency_table
+        self._n_independent, self._counting = data.n_independent, Counting(data.is_frequency_table)
         absent = Counter(position for fold in folds for position in fold.absent_classes)
         for position, n in sorted(absent.items()):
             notify(
@@ -244,7 +245,7 @@ class CrossValidation:
     @cached_property
     def _intervals_of_rows(self) -> dict[str, tuple[float, float]]:
         checks = self.target.checks
-        found = checks.intervals(checks.totals(self.outcomes), self._are_counts)
+        found = checks.intervals(checks.totals(self.outcomes), self._counting)
         return {name: own for name, own in found.items() if name not in RANK_STATISTICS}
 
     def _interval(self, name: str, centre: float) -> tuple[float, float]:

@@ -34,7 +34,7 @@ def validate(
     if folds.n_crossing:
         notify(
             f"These folds test {counted(folds.n_crossing, 'row')} after training on a copy, which "
-            "flatters the figures. Drop the copies, or give only a number of folds."
+            "flatters the figures. Drop the copies, or give a number of folds and no groups."
         )
     n, are_ours = len(estimators), [*map(learns_from_lists, estimators)]
     tasks = ((estimator, fold) for fold in folds.weighted(data.weight) for estimator in estimators)

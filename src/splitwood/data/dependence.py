@@ -132,14 +132,14 @@ def errors_from_mean(rows: "Sample") -> Errors:
 
 def _group_sums(errors: Errors, rows: "Sample", keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     weight = rows.weight[rows.rows]
-    return _merged(keys[rows.rows], np.column_stack([weight, weight * errors(rows)]))
+    return merged_by_key(keys[rows.rows], np.column_stack([weight, weight * errors(rows)]))
 
 
 def _add_group_sums(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
-    return _merged(np.append(first[0], second[0]), np.vstack([first[1], second[1]]))
+    return merged_by_key(np.append(first[0], second[0]), np.vstack([first[1], second[1]]))
 
 
-def _merged(keys: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def merged_by_key(keys: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The lowest keys, each with the sums of its terms."""
     distinct, place = np.unique(keys, return_inverse=True)
     sums = np.column_stack([np.bincount(place, column) for column in terms.T])

@@ -15,6 +15,7 @@ from splitwood.columns.series import Sparse
 from splitwood.data.dataset import Sample
 from splitwood.editor.steps import Count, Message, Step
 from splitwood.errors import SplitwoodError
+from splitwood.results.result import Result
 from splitwood.trees.tree import Tree
 
 VERSION = 1
@@ -156,6 +157,13 @@ def shape_of(tree: Tree) -> str:
     splits = tree.splits.take(tree.first_split[:-1][~tree.is_leaf])
     arrays = tree.ids, tree.parent, splits["input"], splits["missing"], splits.points
     return digest(np.concatenate([*arrays, splits.branches]).astype("<f8"))
+
+
+def identity_of(result: Result) -> str:
+    """The tree's shape, with whatever people have put on it."""
+    added = result.target.policy, result.schema.labels, result.schema.reasons
+    extra = digest(msgspec.json.encode(added, order="sorted")) if any(added) else ""
+    return shape_of(result.tree) + extra
 
 
 def digest_rows(samples: Sequence[Sample]) -> str:

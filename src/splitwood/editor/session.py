@@ -22,6 +22,7 @@ from splitwood.editor.journal import (
     damaged,
     decoded,
     digest,
+    identity_of,
     journal_of,
     patch_of,
     read_journal,
@@ -68,14 +69,14 @@ class Session:
         with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
         # A tree that was just fitted goes by its options, since a later fit may differ.
-        tree = None if _is_fresh(source.given) else shape_of(source.given.tree)
+        tree = None if _is_fresh(source.given) else identity_of(source.given)
         chosen = {name: own for name, own in _recipe(source.given).items() if own is not None}
         start = source.digest, tree, chosen, source.given.target
         return folder / digest(msgspec.json.encode(start, order="sorted"))
 
     def _begin(self) -> None:
         editor, start = self.editor, replay.start_of(self.editor)
-        shapes = [shape_of(result.tree) for result in (editor.source.given, editor.result)]
+        shapes = [identity_of(result) for result in (editor.source.given, editor.result)]
         self.journal = Journal(VERSION, start, shapes, self._options, last_id=editor.last_id)
         self._model = self.journal.model_at(0)
 
@@ -100,7 +101,7 @@ class Session:
             )
         editor.last_id = journal.last_id
         self.notes = [f"Resumed {counted(journal.position, 'edit')} from {self.path}."]
-        if shape_of(source.given.tree) not in journal.shapes:
+        if identity_of(source.given) not in journal.shapes:
             self.notes.append("They began with another tree. To start afresh, delete that file.")
         self.notes += editor.notes
 
@@ -115,8 +116,8 @@ class Session:
             return "with another target, or other priors or costs"
         if journal.start.rows != source.digest:
             return "on other rows or inputs"
-        if not _is_fresh(source.given) and shape_of(source.given.tree) not in journal.shapes:
-            return "from another starting tree"
+        if not _is_fresh(source.given) and identity_of(source.given) not in journal.shapes:
+            return "from another starting tree, policy or labels"
         return None
 
     def _take_over(self, old: unversioned.Steps, path: Path) -> None:
@@ -144,7 +145,7 @@ class Session:
             editor.bench, editor.validation = other.bench, other.validation
             editor.begin(other.state)
             self._begin()
-            self.journal.shapes.append(shape_of(saved.tree))
+            self.journal.shapes.append(identity_of(saved))
             self.notes = [f"Going on from the model saved in {self.out}.", *other.notes]
         self.notes += unsaved
 
@@ -226,9 +227,15 @@ class Session:
         if self.out is None:
             return
         self._check_alone()
-        self.editor.model.save(self.out)
+        model, source = self.editor.model, self.editor.source
+        # A saved model that no step has changed keeps its own scores, of all its training rows.
+        if not (self.position or _is_fresh(source.given)) and shape_of(
+            source.given.tree
+        ) == shape_of(model.result.tree):
+            model = type(model)(source.given)
+        model.save(self.out)
         with self._all_or_nothing():
-            shapes = sorted({*self.journal.shapes, shape_of(self.editor.result.tree)})
+            shapes = sorted({*self.journal.shapes, identity_of(model.result)})
             self.journal = replace(self.journal, saved=self._as_saved(self.out), shapes=shapes)
             self._write()
 

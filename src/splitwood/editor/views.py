@@ -17,7 +17,7 @@ from splitwood.present.report.segments import RowSet, row_sets
 from splitwood.present.report.views import view_of
 from splitwood.present.text import HIGHER_IS_BETTER, STATISTICS
 from splitwood.results.result import Result
-from splitwood.targets.totals import effective_rows
+from splitwood.targets.totals import Counting, effective_rows
 from splitwood.trees.editing import sharpened
 from splitwood.trees.node_rows import NodeRows, RowFinder
 from splitwood.trees.splits import NO_SPLITS, Splits
@@ -43,7 +43,9 @@ class Views:
         if rows:
             sums = segments.sum_rows(rows)
             weights = (segments.weigh(rows.table, rows.weight**power) for power in (1, 2))
-            sizes = effective_rows(next(weights), next(weights), result.weight_kind != "relative")
+            sizes = effective_rows(
+                next(weights), next(weights), Counting(result.weight_kind != "relative")
+            )
             rates, differs = (
                 segments.checks.rates(segments.value, sums, sizes),
                 segments.differing(sums, sizes),

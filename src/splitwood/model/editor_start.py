@@ -29,7 +29,8 @@ from splitwood.workers import Progress
 
 HELD_OUT_ONE_IN = 4
 NOT_ITS_ROWS = (
-    "These are not the rows that the model was fitted on. Give the same data and weights."
+    "These are not the rows that the model was fitted on. Give the same data, and the same "
+    "weights and groups, as with --weight and --group."
 )
 
 
@@ -122,7 +123,7 @@ def _opened(source: _Source, hold_out: bool) -> Editor[Model]:
             result = _recounted(result, bench, training)
             notes.append(
                 "The model was fitted on them too, so they flatter its splits. Its figures were "
-                "counted again without them."
+                "counted again without them, so if you save any step, all its scores move a little."
             )
             if n_lost := tree.n_leaves - result.tree.n_leaves:
                 notes.append(f"That left it with {counted(n_lost, 'leaf', 'leaves')} fewer.")

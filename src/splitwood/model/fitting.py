@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from splitwood.assess.advice import advice
 from splitwood.assess.importance import usage
@@ -13,6 +14,7 @@ from splitwood.assess.leaks import code_notices, leak_notices
 from splitwood.assess.segments import with_segment_sums
 from splitwood.cluster import is_dask_frame
 from splitwood.data.dataset import Dataset, Sample, make_sample
+from splitwood.data.outcomes import name_of
 from splitwood.data.schema import Schema
 from splitwood.errors import SplitwoodError, counted, notify
 from splitwood.folds.copies import Seen, without_seen
@@ -79,6 +81,8 @@ def fit_model(
         profile = with_risk(
             profile, outcomes["training"], fitted.target.objective.class_weight(rows)
         )
+    if data.given.groups is not None and not isinstance(data, Partitions):
+        profile = structs.replace(profile, group=name_of(data.given.groups) or None)
     if not fitted.predictor.crisp_tree:
         profile = with_bands(profile, outcomes["training"])
     notices = [*fitted.notices, *leak_notices(fitted.predictor, data)]

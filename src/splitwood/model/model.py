@@ -175,6 +175,7 @@ class Model:
         sample_weight: Any = None,
         *,
         by: Any = None,
+        groups: Any = None,
         weight_kind: WeightKind | None = None,
         against: "Model | None" = None,
         **partners: Unpack[Partners],
@@ -184,6 +185,7 @@ class Model:
         `by` is a column of `X`, or a label for each row: all is then also given for each label,
         or for each month of a date. Whole-number weights are read as the model's own were,
         unless `weight_kind` says otherwise. Training rows among new ones count only for drift.
+        Intervals allow for `groups` of like rows; by default, the column that grouped the fit's.
         `against` is the model in use, with which this one is compared on the same rows.
         """
         if weight_kind not in (None, *get_args(WeightKind)):
@@ -194,10 +196,12 @@ class Model:
                 raise SplitwoodError("against must be a model, as `load` or `model_` gives one.")
             check_comparable(self.result, against.result, is_dask_frame(X))
         name = by if isinstance(by, str) else name_of(by) or "group"
+        if is_dask_frame(X) and groups is not None:
+            raise SplitwoodError("Groups are allowed for in one table, not in partitions.")
         if is_dask_frame(X):
             summaries = summaries_of(self.result, of_frame(X, y, sample_weight, by))
         else:
-            batch = read_batch(self.result, X, y, sample_weight)
+            batch = read_batch(self.result, X, y, sample_weight, groups=groups)
             summaries = summarise(
                 self.result, batch, as_frame(X).column(by) if isinstance(by, str) else by
             )

@@ -9,8 +9,10 @@ from splitwood.assess.contributions import contributions
 from splitwood.data.table import Table, encode
 from splitwood.present.explanation import Explainer
 from splitwood.present.reasons import reasons
+from splitwood.present.tables import TABLES
 from splitwood.results.result import Result
 from splitwood.targets.base import Coded
+from splitwood.targets.policy import BY_HAND
 
 MOST_REASONS = 100
 
@@ -28,6 +30,13 @@ def score_frame(
     )
     for rank, column in enumerate(reasons(result, table, n_reasons) if n_reasons else (), 1):
         columns[f"reason_{rank}"] = _series(column).cast(pl.String)
+    if n_reasons and (policy := result.target.policy) and policy.overrides:
+        # There it is the leaf's rule that decides, and not the score.
+        rules = pl.Series(TABLES["rules"](result)["rule"]).gather(leaf - 1)
+        by_score = pl.Series(~policy.is_overridden(value))
+        for rank in range(1, n_reasons + 1):
+            own = f"{BY_HAND.capitalize()}: " + rules if rank == 1 else rules.clear(len(rules))
+            columns[f"reason_{rank}"] = columns[f"reason_{rank}"].zip_with(by_score, own)
     if explain:
         columns["explanation"] = _explanations(result, table)
     if leaf_indicators:

@@ -180,7 +180,7 @@ def cutoffs_section(found: Findings) -> Section:
     layout: Layout = {
         "threshold": ("Score at least", _floors(table).__getitem__),
         "note": ("Note", str),
-        "points": ("Points at most", count),
+        "points": ("Points below", lambda points: count(points + 1)),
         "rows": ("Rows", count),
         **_totals(found),
     }

@@ -71,6 +71,7 @@ class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     # For a boosted model, the training rows by segment, since its trials saw them reweighted.
     segments: list[list[float]] = []
     bands: ScoreBands | None = None  # If a row's score is not just that of one leaf.
+    group: str | None = None  # The column that kept rows together; `evaluate` looks for it.
 
     def of_inputs(self, names: Iterable[str]) -> "Profile":
         kept = set(names)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.totals import Moments, Ranked, Ranking, Totals, ratio
+from splitwood.targets.totals import Counting, Moments, Ranked, Ranking, Totals, ratio
 from splitwood.targets.views import Nodes
 from splitwood.tolerances import NEAR
 from splitwood.wording import figure
@@ -124,6 +124,11 @@ class Checks:
     def risk(self, value: np.ndarray) -> np.ndarray:
         return self.risk_columns(value)[np.arange(len(value)), self.risk_choice(value)]
 
+    def errors(self, outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's error, and whether it is in the second of two arms that are compared."""
+        error = self.amount(outcomes) - self.base(outcomes) * self.risk(outcomes.value)
+        return error, np.zeros(len(error), bool)
+
     def quantities(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         """The figures of each row from whose moments the statistics follow."""
         error = np.abs(outcomes.y - outcomes.value[:, 0])
@@ -190,14 +195,14 @@ class Checks:
             statistics["r_squared"] = 1 - squared / actual.variance
         return statistics
 
-    def intervals(self, totals: Totals, are_counts: bool) -> "Bounds":
+    def intervals(self, totals: Totals, counting: Counting) -> "Bounds":
         """At 95%, for the statistics that can have one; the others' are NaN or absent."""
-        low, high = totals.moments["squared_error"].interval(are_counts)
+        low, high = totals.moments["squared_error"].interval(counting)
         variance = totals.moments["actual"].variance or math.nan
         return {
             "rmse": (math.sqrt(low), math.sqrt(high)),
             "average_squared_error": (low, high),
-            "mean_absolute_error": totals.moments["absolute_error"].interval(are_counts),
+            "mean_absolute_error": totals.moments["absolute_error"].interval(counting),
             "r_squared": (1 - high / variance, 1 - low / variance),
         }
 

@@ -18,9 +18,17 @@ def ratio(numerator: np.ndarray | float, denominator: np.ndarray | float) -> np.
     return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
 
 
-def effective_rows(weight: Any, squared_weight: Any, are_counts: bool) -> Any:
+class Counting(NamedTuple):
+    """How weights tell the number of independent rows."""
+
+    are_counts: bool = False
+    design_effect: float = 1  # The factor by which groups of like rows raise a variance.
+
+
+def effective_rows(weight: Any, squared_weight: Any, counting: Counting) -> Any:
     """Counts are rows. For other weights, Kish's (1965) effective sample size."""
-    return weight if are_counts else np.nan_to_num(weight * ratio(weight, squared_weight))
+    rows = weight if counting.are_counts else np.nan_to_num(weight * ratio(weight, squared_weight))
+    return rows / counting.design_effect
 
 
 @dataclass(frozen=True)
@@ -73,21 +81,23 @@ class Moments:
         between = self.weight * (self.means - self.mean()) ** 2
         return float((self.squares + between).sum() / self.weight.sum())
 
-    def rows(self, are_counts: bool) -> float:
-        return float(effective_rows(self.weight.sum(), self.squared_weight.sum(), are_counts))
+    def rows(self, counting: Counting) -> float:
+        return float(effective_rows(self.weight.sum(), self.squared_weight.sum(), counting))
 
-    def interval(self, are_counts: bool, factors: np.ndarray | None = None) -> tuple[float, float]:
+    def interval(
+        self, counting: Counting, factors: np.ndarray | None = None
+    ) -> tuple[float, float]:
         """For the mean, at 95%; NaN if the rows do not vary. A quantity that is never negative,
         as losses are, is skewed, so its interval is made on the scale of logarithms, and the upper
         end counts one more row like the largest. The variance is worth only as many degrees of
         freedom as it holds rows like the most extreme on that side."""
-        mean, n = self.mean(factors), self.rows(are_counts)
+        mean, n = self.mean(factors), self.rows(counting)
         if n < 2 or self.least == self.largest:
             return np.nan, np.nan
         variance = self.variance / (n - 1)
         if factors is not None:  # The strata's shares are then fixed, and only their means vary.
             shares = self.weight * factors / (self.weight * factors).sum()
-            sizes = effective_rows(self.weight, self.squared_weight, are_counts)
+            sizes = effective_rows(self.weight, self.squared_weight, counting)
             variance = np.nansum(shares**2 * ratio(self.squares, self.weight * (sizes - 1)))
         error = np.sqrt(variance or np.nan)
         below, above = (

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from splitwood.assess.segments import segments_of
 from splitwood.data.dataset import Sample, scale_weights
 from splitwood.present.brief import brief_clauses
+from splitwood.present.folding import most_important_splits
 from splitwood.present.plots.canvas import in_percent, plain_number
 from splitwood.present.plots.colours import GRID
 from splitwood.present.plots.lettering import width_of, wrapped
@@ -19,6 +20,7 @@ from splitwood.targets.survival.bands import SECONDS, band, round_times, unit_of
 from splitwood.targets.survival.curves import Curves
 from splitwood.tolerances import TINY
 from splitwood.trees.conditions import walk
+from splitwood.trees.tree import Tree
 from splitwood.wording import count, figure, rows
 
 MOST_CURVES, MOST_LEVELS, LONGEST_RULE = 12, 4, 200
@@ -81,13 +83,14 @@ def survival_plot(
     result: Result, sample: Sample | None, *, width: float = PAGE_WIDTH, heading: bool = True
 ) -> Figure:
     tree, lives, across = result.tree, Lives.of(result, sample), in_points(width)
-    leaves = tree.leaves[np.argsort(tree.raw_value[tree.leaves, 0], kind="stable")]
-    caption, risk = lives.caption, lives.curves.risk
-    if len(leaves) > MOST_CURVES:
-        caption += f" {MOST_CURVES} of the {len(leaves):,} leaves, from best to worst."
-        leaves = leaves[np.linspace(0, len(leaves) - 1, MOST_CURVES).round().astype(int)]
-    names = [f"Leaf {number}" for number in tree.leaf_number[leaves]]
-    keys = [wrapped(key, across - SAMPLE - 4 * EDGE, SIZE) for key in _keys(result, leaves)]
+    caption, risk, leaves = lives.caption, lives.curves.risk, tree.leaves
+    if len(leaves) > MOST_CURVES:  # Neighbouring leaves are pooled, so that every row is shown.
+        splitting = most_important_splits(tree, MOST_CURVES)
+        leaves = np.flatnonzero(tree.kept_by(splitting) & ~splitting)
+    leaves = leaves[np.argsort(tree.raw_value[leaves, 0], kind="stable")]
+    numbers = _numbers(tree, leaves)
+    names = [f"Leaf {own}" if own.isdecimal() else f"Leaves {own}" for own in numbers]
+    keys = [wrapped(key, across - SAMPLE - 4 * EDGE, SIZE) for key in _keys(result, leaves, names)]
     table = [[*map(count, own.round())] for own in risk.at_risk[leaves]] if risk else []
     widest = max(width_of(cell, SIZE) for own in [["0"], *table] for cell in own)
     left = max(EDGE + max(width_of(name, SIZE) for name in names) + widest / 2 + 6, 38)
@@ -118,9 +121,7 @@ def survival_plot(
         sheet.write(2 * EDGE + SAMPLE, top_of_key, key, ha="left")
         top_of_key += LINE * len(key) + 2
     places = np.array(ends) * [wide / axes.get_xlim()[1], -high] + [left + 2, EDGE + high]
-    _number_ends(
-        sheet, places.clip(max=[np.inf, EDGE + high - LINE / 2 - 1]), tree.leaf_number[leaves]
-    )
+    _number_ends(sheet, places.clip(max=[np.inf, EDGE + high - LINE / 2 - 1]), numbers)
     if table:
         sheet.write(EDGE, top_of_table, ["Number at risk"], ha="left", weight="bold")
         sheet.write(EDGE, top_of_table + LINE, names, ha="left")
@@ -129,26 +130,33 @@ def survival_plot(
     return sheet.figure
 
 
-def _keys(result: Result, leaves: np.ndarray) -> list[str]:
+def _numbers(tree: Tree, nodes: np.ndarray) -> list[str]:
+    """Of the leaves at or under each node."""
+    n, total = tree.up(tree.is_leaf)[nodes], tree.up(tree.is_leaf * tree.leaf_number)[nodes]
+    first = np.rint(total / n - (n - 1) / 2).astype(int)
+    return [f"{a}-{a + int(k) - 1}" if k > 1 else str(a) for a, k in zip(first, n, strict=True)]
+
+
+def _keys(result: Result, leaves: np.ndarray, names: list[str]) -> list[str]:
     """Each leaf's rule, and its figures from training."""
     tree, keys = result.tree, []
     paths = {step.node: step.path.values() for step in walk(tree, result.schema)}
-    for leaf in leaves.tolist():
+    for leaf, name in zip(leaves.tolist(), names, strict=True):
         hazard, score = figure(tree.raw_value[leaf, 0], 3), figure(tree.value[leaf, 0], 3)
-        hazard += "" if score == hazard else f" (shrunk to {score})"
+        hazard += "" if score == hazard else f" observed and {score} predicted"
         rule = " and ".join(brief_clauses(paths[leaf], result.schema, MOST_LEVELS, LONGEST_RULE))
         size = rows(tree.weight[leaf])
         rule = rule.replace("<= ", "≤ ").replace(">= ", "≥ ")
         figures = f"In training, {size}, relative hazard {hazard}"
-        keys.append(f"Leaf {tree.leaf_number[leaf]}: {rule}. {figures}.")
+        keys.append(f"{name}: {rule}. {figures}.")
     return keys
 
 
-def _number_ends(sheet: Sheet, places: np.ndarray, numbers: np.ndarray) -> None:
+def _number_ends(sheet: Sheet, places: np.ndarray, numbers: list[str]) -> None:
     """A leaf's number follows its curve, and moves up if it would cover another."""
     taken: list[tuple[float, float]] = []
     for at in np.argsort(-places[:, 1], kind="stable"):
         x, y = places[at]
         y = min([y, *(other - SIZE for near, other in taken if abs(near - x) < 1.5 * SIZE)])
         taken.append((x, y))
-        sheet.write(x, y - 0.75 * SIZE, [str(numbers[at])], ha="left", weight="bold", zorder=5)
+        sheet.write(x, y - 0.75 * SIZE, [numbers[at]], ha="left", weight="bold", zorder=5)

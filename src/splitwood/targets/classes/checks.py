@@ -9,7 +9,7 @@ from splitwood.targets.classes import ranking
 from splitwood.targets.decisions import class_weights
 from splitwood.targets.intervals import wilson_interval
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.totals import Totals, effective_rows, ratio
+from splitwood.targets.totals import Counting, Totals, effective_rows, ratio
 from splitwood.targets.views import Nodes
 from splitwood.tolerances import NEAR
 from splitwood.wording import percent, short
@@ -125,19 +125,19 @@ class ClassChecks(Checks):
             if name not in AS_SAMPLED and own.weight.any()
         }
 
-    def intervals(self, totals: Totals, are_counts: bool) -> "Bounds":
+    def intervals(self, totals: Totals, counting: Counting) -> "Bounds":
         wrong = totals.moments["misclassification"]
         factors = self.factors(wrong.weight)
         found = {
-            name: own.interval(are_counts, None if name in AS_SAMPLED else factors)
+            name: own.interval(counting, None if name in AS_SAMPLED else factors)
             for name, own in totals.moments.items()
             if own.weight.any()
         }
-        found["misclassification"] = wilson_interval(wrong.mean(), wrong.rows(are_counts))
+        found["misclassification"] = wilson_interval(wrong.mean(), wrong.rows(counting))
         if sides := self._sides(totals):
             is_other = np.arange(len(wrong.weight)) != self.target.event
             by_side = (np.bincount(is_other, w) for w in (wrong.weight, wrong.squared_weight))
-            sizes = effective_rows(next(by_side), next(by_side), are_counts)
+            sizes = effective_rows(next(by_side), next(by_side), counting)
             low, high = found["auc"] = ranking.auc_interval(*sides, sizes)
             found |= {"gini": (2 * low - 1, 2 * high - 1), "ks": ranking.ks_interval(*sides, sizes)}
         return found
@@ -209,6 +209,12 @@ class ClassChecks(Checks):
             f"best {name}": int(np.argmax(gain >= gain.max() - NEAR))
             for name, gain in gains.items()
         }
+        # The last line selects every row, so it errs just where selecting none would not.
+        if (
+            "misclassification" in columns
+            and (errors := columns["misclassification"]).min() > 1 - errors[-1]
+        ):
+            del marks["best misclassification"]
         # The first score is that of a sure event, whose treatment the selected rows share.
         score, decisions = np.append(1, columns["threshold"]), self.target.decisions
         value = np.column_stack([1 - score, score])[:, :: 1 if self.target.event else -1]

@@ -16,7 +16,7 @@ from splitwood.targets.count.deviance import (
     squared_residuals,
 )
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.totals import Totals, ratio
+from splitwood.targets.totals import Counting, Totals, ratio
 from splitwood.targets.views import Nodes
 
 if TYPE_CHECKING:
@@ -84,11 +84,11 @@ class CountChecks(Checks):
             found["actual_to_expected"] = float(sums[EVENTS] / expected)
         return found
 
-    def intervals(self, totals: Totals, are_counts: bool) -> "Bounds":
+    def intervals(self, totals: Totals, counting: Counting) -> "Bounds":
         moments = totals.moments
         expected = moments["expected"].mean() or math.nan
-        low, high = (1 + end / expected for end in moments["residual"].interval(are_counts))
-        least, most = moments["deviance"].interval(are_counts)
+        low, high = (1 + end / expected for end in moments["residual"].interval(counting))
+        least, most = moments["deviance"].interval(counting)
         base = self.deviance_base(moments["exposure"].mean())
         return {
             self.deviance_name: (least / base, most / base),

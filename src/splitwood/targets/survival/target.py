@@ -24,7 +24,7 @@ from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.survival.concordance import Lifetimes
 from splitwood.targets.survival.objective import EVENT, TIME, SurvivalObjective
 from splitwood.targets.survival.words import SurvivalWords
-from splitwood.targets.totals import Totals
+from splitwood.targets.totals import Counting, Totals
 from splitwood.targets.views import Rows
 from splitwood.targets.words import Bounds
 
@@ -72,10 +72,10 @@ class SurvivalChecks(CountChecks):
         c = totals.lifetimes.concordance
         return ({} if math.isnan(c) else {"concordance": c}) | super().statistics(totals)
 
-    def intervals(self, totals: Totals, are_counts: bool) -> Bounds:
+    def intervals(self, totals: Totals, counting: Counting) -> Bounds:
         events = totals.moments["events"]
-        bounds = totals.lifetimes.interval(events.weight.sum() / events.rows(are_counts))
-        return {"concordance": bounds} | super().intervals(totals, are_counts)
+        bounds = totals.lifetimes.interval(events.weight.sum() / events.rows(counting))
+        return {"concordance": bounds} | super().intervals(totals, counting)
 
 
 class Survival(Count, frozen=True, tag="survival"):

@@ -8,8 +8,8 @@ import numpy as np
 from splitwood.targets.checks import USUAL_TAIL, Band, Checks, Rates
 from splitwood.targets.intervals import Z
 from splitwood.targets.outcomes import Outcomes
-from splitwood.targets.totals import Ranked, Ranking, Totals, effective_rows, ratio
-from splitwood.targets.uplift.arms import OUTCOME, Arms, arm_terms
+from splitwood.targets.totals import Counting, Ranked, Ranking, Totals, effective_rows, ratio
+from splitwood.targets.uplift.arms import OUTCOME, TREATED, Arms, arm_terms
 from splitwood.targets.views import Nodes
 from splitwood.wording import figure
 
@@ -46,6 +46,9 @@ class UpliftChecks(Checks):
     def quantities(self, outcomes: Outcomes) -> dict[str, np.ndarray]:
         return {}
 
+    def errors(self, outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
+        return outcomes.y[:, OUTCOME], outcomes.y[:, TREATED] == 1
+
     def ranking(self, outcomes: Outcomes, with_squares: bool = False) -> Ranking:
         weight = outcomes.weight
         terms = [weight**2, *arm_terms(outcomes.y, weight)]
@@ -56,7 +59,7 @@ class UpliftChecks(Checks):
         If they are too many for chance, they were no part of the experiment, and are left out."""
         sums, score = ranking.sums[::-1, 0], ranking.risk[::-1]
         arms, whole = Arms.of(sums), Arms.of(sums.sum(axis=0, keepdims=True))
-        chance = ratio(whole.rows, whole.size) ** effective_rows(arms.size, sums[:, 0], False)
+        chance = ratio(whole.rows, whole.size) ** effective_rows(arms.size, sums[:, 0], Counting())
         is_left_out = ((arms.rows[::-1] == 0) & (chance < LEAST_CHANCE)).any(axis=0)
         rows, is_event = arms.size * ~is_left_out, bool(self.target.marks)
         means = np.where(arms.weight > 0, arms.means, whole.means)
@@ -73,7 +76,7 @@ class UpliftChecks(Checks):
         is_used = sums[:, 0] > 0 if sums[:, 0].any() else slice(None)
         return Ranked(totals.ranking.risk[::-1][is_used], *sums[is_used].T)
 
-    def _estimates(self, totals: Totals, are_counts: bool) -> dict[str, tuple[float, float]]:
+    def _estimates(self, totals: Totals, counting: Counting) -> dict[str, tuple[float, float]]:
         """Each statistic is a weighted sum of the effects by score, so it has a standard error."""
         assert totals.ranking
         sums_by_score, target = self.by_score(totals.ranking)[:, 0], self.target
@@ -81,7 +84,7 @@ class UpliftChecks(Checks):
             return {}
         band, score = Band(*sums_by_score[is_used].T), totals.ranking.risk[::-1][is_used]
         n, effect = band.rows.sum(), band.amount / band.rows
-        share, unit = band.rows / n, n / effective_rows(n, band.squared_weight.sum(), are_counts)
+        share, unit = band.rows / n, n / effective_rows(n, band.squared_weight.sum(), counting)
         variance = unit * (band.squares / band.rows - (effect - score) ** 2).clip(0) / band.rows
         sums = {"qini": (share * (0.5 - share.cumsum() + share / 2), 0.0)}
         sums["average_effect"] = share, 0
@@ -93,10 +96,10 @@ class UpliftChecks(Checks):
         return {name: (float(x), math.sqrt(v)) for name, (x, v) in found.items() if x == x}
 
     def statistics(self, totals: Totals) -> dict[str, float]:
-        return {name: own for name, (own, _) in self._estimates(totals, True).items()}
+        return {name: own for name, (own, _) in self._estimates(totals, Counting()).items()}
 
-    def intervals(self, totals: Totals, are_counts: bool) -> "Bounds":
-        found = self._estimates(totals, are_counts).items()
+    def intervals(self, totals: Totals, counting: Counting) -> "Bounds":
+        found = self._estimates(totals, counting).items()
         return {name: (own - Z * error, own + Z * error) for name, (own, error) in found}
 
     # Groups of rows.
