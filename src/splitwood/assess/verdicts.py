@@ -268,7 +268,9 @@ def _class_mix(whole: "Findings") -> Iterator[Finding]:
 def _drift(own: "Findings", whole: "Findings") -> Iterator[Finding]:
     for name, change in own.shifts.items():
         if name not in own.explained:
-            subject = "the mix of scores" if name in (LEAVES, RISK) else quoted(name)
+            subject = (
+                "the mix of scores" if name in (LEAVES, RISK) else whole.result.schema.title(name)
+            )
             yield Finding(subject, f"PSI {change.size:.3f}", change, "drift")
 
 

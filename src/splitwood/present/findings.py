@@ -112,7 +112,7 @@ def statistics_section(found: Findings) -> Section:
     note = ""
     if round(found.effective_rows) != round(found.rows):
         note = f"Their weights make these rows worth {found.effective_rows:,.0f} in the intervals."
-    grid = Grid(["Statistic", "Training", "Here", "95% interval"], body)
+    grid = Grid(["Statistic", "Training", "Test", "95% interval"], body)
     return Section("statistics", "Fit statistics", grid, note)
 
 
@@ -246,9 +246,7 @@ def swaps_section(found: Findings) -> Section:
         table["interval"] = [*zip(table["rate_low"], table["rate_high"], strict=True)]
     layout["interval"] = "95% interval", lambda ends: " to ".join(map(percent, ends))
     note = "The lines on which the two models differ are the swap set." + _priors_note(found)
-    return Section(
-        "swaps", "What each model does with the rows", _grid(table, layout, None, 2), note
-    )
+    return Section("swaps", "Swap set", _grid(table, layout, None, 2), note)
 
 
 def drift_section(found: Findings) -> Section:

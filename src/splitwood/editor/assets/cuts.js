@@ -62,7 +62,7 @@ class CutShaper {
       ...this.drawWorths(worths),
       name(rates, this.rateTitle),
       name(rows, "Rows"),
-      name(worths, "Worth of one cut"),
+      name(worths, "Gain of one cut"),
       hasGaps ? label(this.gapsAt, height - 3, "missing", "middle") : "",
       (this.letters = shape("g", {})),
       this.layer,

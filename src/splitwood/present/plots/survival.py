@@ -94,7 +94,8 @@ def survival_plot(
     table = [[*map(count, own.round())] for own in risk.at_risk[leaves]] if risk else []
     widest = max(width_of(cell, SIZE) for own in [["0"], *table] for cell in own)
     left = max(EDGE + max(width_of(name, SIZE) for name in names) + widest / 2 + 6, 38)
-    wide, high = across - left - max(16, widest / 2 + EDGE), min(0.6 * across, 230)
+    right = max(16, *(1.2 * width_of(own, SIZE) + EDGE + 2 for own in numbers))
+    wide, high = across - left - max(right, widest / 2 + EDGE), min(0.6 * across, 230)
     top_of_table = EDGE + high + 3 * LINE
     top_of_key = top_of_table + (len(table) + 1.8) * LINE * bool(table)
     height = top_of_key + sum(LINE * len(key) + 2 for key in keys) + EDGE
