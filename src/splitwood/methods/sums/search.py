@@ -33,9 +33,9 @@ class Proposer:
         self, terms: list[Term], amounts: np.ndarray, depth: int, dispersion: float, ridge: float
     ) -> list[Term]:
         """The terms of at most so many sides that gain most for their cost."""
-        nodes, columns, sums = self._histograms(terms, amounts, depth, dispersion)
-        if not len(columns):
+        if not len(self.free):
             return []
+        nodes, columns, sums = self._histograms(terms, amounts, depth, dispersion)
         search, frontier = self._search(columns, sums, dispersion, ridge)
         if not search.blocks[0].n_entries:
             return []
