@@ -10,6 +10,10 @@ libm = cc.find_library('m', required: false)
 
 # Fused multiply-adds would let the same data give different trees on different processors.
 c_args = cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno', '-g0')
+# A criterion passes its score to the shared loops, and GCC would call it for every row.
+inlined = cc.has_function_attribute('always_inline') and get_option('optimization') != '0' ? [
+  '-DCYTHON_INLINE=inline __attribute__((always_inline))',
+] : []
 checks = get_option('bounds_checks') ? 'True' : 'False'
 cython_args = [
   '-I', meson.current_source_dir() / 'src',
@@ -53,7 +57,7 @@ foreach package, names : kernels
   foreach name : names
     py.extension_module(
       name, 'src/splitwood' / package / name + '.pyx',
-      c_args: c_args,
+      c_args: c_args + (package == 'grow/criteria' ? inlined : []),
       cython_args: cython_args,
       dependencies: libm,
       subdir: 'splitwood' / package,
