@@ -263,3 +263,11 @@ def test_costs_keep_their_total_and_one_huge_claim_hides_nothing(seed):
     premium = TreeSumRegressor(criterion="tweedie").fit(X, cost).predict(X)
     assert premium.sum() == pytest.approx(cost.sum())
     assert premium[X[:, 0] < 50].mean() == pytest.approx(5, rel=0.4)
+
+
+def test_cross_validation_counts_the_lines_of_the_card():
+    rng, X = table(n=2000)
+    found = sw.cross_validate(
+        TreeSumRegressor(max_splits=3), X, steps(X) + rng.normal(size=2000), 3
+    )
+    assert "Size: 7.0 lines on average" in str(found)

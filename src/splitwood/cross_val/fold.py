@@ -37,6 +37,7 @@ class FoldResult:
     seconds: float = 0.0
     scores: dict[str, float] = field(default_factory=dict)
     notices: Sequence[str] = ()
+    size_unit: str = "leaves"  # What `n_leaves` counts.
 
 
 def learns_from_lists(estimator: Any) -> bool:
@@ -83,6 +84,7 @@ class FoldJob:
             seconds,
             self.rows.score(fitted, fold, data) if self.rows and self.rows.scorers else {},
             notices,
+            model.result.predictor.nouns[1] if isinstance(model, Model) else "",
         )
 
     def _learn(self, method: Method, own: Dataset, workers: Workers) -> tuple[Result, list[str]]:

@@ -267,9 +267,8 @@ class CrossValidation:
         if self._weight_kind:
             lines.append(f"Weights: {self._weight_kind}")
         if (sizes := self.n_leaves) is not None:
-            lines.append(
-                f"Size: {sizes.mean():,.1f} leaves on average ({sizes.min():,} to {sizes.max():,})"
-            )
+            mean = f"{sizes.mean():,.1f} {self.folds[0].size_unit}"
+            lines.append(f"Size: {mean} on average ({sizes.min():,} to {sizes.max():,})")
         body = [
             [
                 STATISTICS[name],

@@ -115,7 +115,7 @@ def size_text(result: Result) -> str:
         parts = counted(n_inputs, "input")
         parts += f" and {counted(n_interactions, 'interaction')}" if n_interactions else ""
         return f"{counted(card.n_splits, 'split')}, in {parts}"
-    size = counted(predictor.n_leaves, *predictor.members[0].nouns)
+    size = counted(predictor.n_leaves, *predictor.nouns)
     if tree := predictor.single_tree:
         return f"{size}, depth {tree.depth[-1]}; {how_pruned(result)}"
     if ruleset := predictor.ruleset:

@@ -55,6 +55,11 @@ class Ensemble:
         return self.combiner if isinstance(self.combiner, Sum) else None
 
     @property
+    def nouns(self) -> tuple[str, str]:
+        """What `n_leaves` counts."""
+        return ("line", "lines") if self.card else self.members[0].nouns
+
+    @property
     def n_leaves(self) -> int:
         """Of a sum, the lines of its card."""
         if self.card:
