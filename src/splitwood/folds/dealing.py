@@ -1,4 +1,4 @@
-"""The one place where folds are dealt: from the rows' content, whatever their order."""
+"""Stratified folds of a table in memory, dealt from the rows' content, whatever their order."""
 
 from dataclasses import replace
 from functools import partial

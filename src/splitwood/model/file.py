@@ -43,10 +43,12 @@ class _StoredSchema(Schema, frozen=True):
 
 class _StoredGrown(Stored, frozen=True):
     tree: StoredTree
-    validation: list[list[float]] | None = None
+    validation: list[list[float]] | None = None  # Each node's sums of the validation rows.
 
 
 class _File(Stored, frozen=True):
+    """After the version, the fields are those of `Result`, which describes them."""
+
     format: str
     version: int
     method: str

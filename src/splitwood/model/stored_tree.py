@@ -37,38 +37,49 @@ class StoredSplit(Stored, frozen=True):
     input: str
     n_branches: Index
     branches: list[Index]  # One for each level, or for each interval that the cuts make.
-    worth: float
-    gain: float
+    worth: float  # The value by which it competed; a surrogate's agreement.
+    gain: float  # Its fall in weighted impurity; a surrogate's adjusted agreement.
     cuts: list[float] = []
     levels: list[str] = []
     cut_goes: Literal["left", "right"] | None = None
     missing: Index | Literal["spread"] | None = None
     fuzzy: tuple[float, float] | None = None
     float32: bool = False
-    cost: NotNegative = 0
-    missing_rows: NotNegative = 0
+    cost: NotNegative = 0  # Of finding it, in nats.
+    missing_rows: NotNegative = 0  # The weight of the training rows without the input.
 
 
 class StoredNode(Stored, frozen=True):
+    """`stats` are sums of its training rows, which depend on the target:
+
+    - Classes: the weight of each.
+    - A number: weight, mean, and sum of squared deviations.
+    - Counts, costs and survival: weight, exposure, events, deviance, squared residuals, exposure
+      squared, and exposure times events.
+    - Uplift: those of a number, for the signal that the search split; then the seven sums of `Arms`
+      for the honest rows of each arm, the control first.
+    """
+
     id: Index
     stats: list[float]
     value: list[float]
     share: Share
     split: StoredSplit | None = None
     surrogates: list[StoredSplit] = []
-    competitors: list[StoredSplit] = []
+    competitors: list[StoredSplit] = []  # Splits that lost; scoring ignores them.
 
 
 class StoredRisk(Stored, frozen=True):
     times: list[NotNegative]
     at_risk: list[list[NotNegative]]  # By node and time.
-    variance: list[NotNegative]  # For each step of each curve.
+    variance: list[NotNegative]  # Greenwood's, of the log of survival at each step of each curve.
 
 
 class StoredTree(Stored, frozen=True, tag="tree"):
     nodes: list[StoredNode]
-    class_weight: list[NotNegative] = []
+    class_weight: list[NotNegative] = []  # The factor that the priors put on each class.
     curves: list[list[Step]] = []  # By node.
+    # By node, the weight of one effective row: for its own figures, and for its split's evidence.
     units: list[tuple[Positive, Positive]] = []
     risk: StoredRisk | None = None
 

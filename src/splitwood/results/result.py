@@ -28,7 +28,7 @@ class Result:
     pruning: Pruning
     method: str
     options: dict[str, OptionValue] = field(default_factory=dict)
-    weight_kind: str | None = None
+    weight_kind: str | None = None  # "counts" or "relative", if there were weights.
     evaluations: tuple[Evaluation, ...] = ()
     notices: tuple[str, ...] = ()
     grown: Grown | None = None
