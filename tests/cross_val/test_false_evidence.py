@@ -124,3 +124,16 @@ def test_boosting_with_costs_keeps_its_probabilities(credit, rules):
 def test_scikit_learns_way_to_make_a_splitter_is_explained(make):
     with pytest.raises(SplitwoodError, match=r"KFold\((n|labels), k\).*cv=5"):
         make()
+
+
+@pytest.mark.parametrize(("share", "metric"), [(0.02, None), (0.5, "log_loss")])
+def test_priors_weight_the_log_loss_that_ranks_methods(share, metric):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 3))
+    y = rng.logistic(size=3000) < X.sum(axis=1) - 2
+    found = compare(X, y, cv=3, priors={True: share}, metric=metric)
+    assert (found.measure, found.best[:3]) == ("log_loss_under_priors", "sum")
+    best = found.results[found.best]
+    losses = -np.log(best.probabilities[np.arange(3000), y.astype(int)])
+    expected = share * losses[y].mean() + (1 - share) * losses[~y].mean()
+    assert best.metrics[found.measure] == pytest.approx(expected)

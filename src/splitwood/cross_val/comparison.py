@@ -1,6 +1,6 @@
 """All methods on the same folds."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ from splitwood.methods.inner_folds import folds_of
 from splitwood.methods.option import options_of
 from splitwood.present.text import HIGHER_IS_BETTER, STATISTICS, columns, target_line
 from splitwood.targets import Classes, Target, Task, asked_kind, infer_kind
+from splitwood.targets.classes.checks import UNDER_PRIORS
 from splitwood.targets.intervals import corrected_interval
 from splitwood.wording import figure, quoted
 from splitwood.workers import Progress
@@ -140,7 +141,7 @@ class Comparison:
             raise SplitwoodError(
                 f"The metric {metric!r} does not apply here. Give one of {listing(shared, 20)}."
             )
-        measure = metric or _usual_measure(found[0], shared)
+        measure = _as_meant(metric or _usual_measure(found[0], shared), shared)
         return Comparison(dict(zip(methods, found, strict=True)), measure)
 
     @property
@@ -179,7 +180,7 @@ class Comparison:
                     "error": found.metrics[self.measure],
                     "error_low": low,
                     "error_high": high,
-                    **{shown: found.metrics.get(shown) for shown in ALWAYS_SHOWN},
+                    **{n: found.metrics.get(_as_meant(n, found.metrics)) for n in ALWAYS_SHOWN},
                     "size": float(np.mean([fold.n_leaves or 0 for fold in found.folds])),
                     "seconds": float(np.mean([fold.seconds for fold in found.folds])),
                     "measurably_worse": corrected_interval(differences, found.overlap)[0] > 0,
@@ -204,7 +205,10 @@ class Comparison:
 
     def __str__(self) -> str:
         first = self.results[self.best]
-        shown = [name for name in ALWAYS_SHOWN if name in first.metrics and name != self.measure]
+        meant = {name: _as_meant(name, first.metrics) for name in ALWAYS_SHOWN}
+        shown = [
+            name for name, own in meant.items() if own in first.metrics.keys() - {self.measure}
+        ]
         header = ["Method", STATISTICS[self.measure], "95% interval"]
         header += [ALWAYS_SHOWN[name] for name in shown]
         body = [
@@ -245,9 +249,14 @@ class Comparison:
 
 
 def _usual_measure(found: CrossValidation, shared: list[str]) -> str:
-    """Costs or priors say what matters. Without them, a rare event needs a proper score."""
+    """Costs say what matters. Without them, a rare event needs a proper score."""
     name = next(name for name in found.target.error_names if name in shared)
-    if name != "misclassification" or found.target.event_label is None:
+    if not name.startswith("misclassification") or found.target.event_label is None:
         return name
-    totals = np.sum(found.evaluation.confusion, axis=1)[:2]
-    return "log_loss" if totals.min() < RARE * totals.sum() else name
+    mix = getattr(found.target, "priors", None) or np.sum(found.evaluation.confusion, axis=1)[:2]
+    return "log_loss" if min(mix) < RARE * sum(mix) else name
+
+
+def _as_meant(name: str, known: Container[str]) -> str:
+    """Probabilities that follow priors are judged fairly only on rows that are weighted to them."""
+    return UNDER_PRIORS[name] if name == "log_loss" and UNDER_PRIORS[name] in known else name

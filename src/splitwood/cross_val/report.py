@@ -33,6 +33,7 @@ MEANS = {
     "log_loss": (0, math.inf),
     "mean_absolute_error": (0, math.inf),
     "misclassification_under_priors": (0, 1),
+    "log_loss_under_priors": (0, math.inf),
     "poisson_deviance": (0, math.inf),
     "tweedie_deviance": (0, math.inf),
     "concordance": (0, 1),

@@ -39,6 +39,7 @@ STATISTICS = {
     "gini": "Gini coefficient",
     "ks": "Kolmogorov-Smirnov",
     "misclassification_under_priors": "Misclassification under the priors",
+    "log_loss_under_priors": "Log loss under the priors",
     "average_cost": "Average cost",
     "average_profit": "Average profit",
     "average_loss": "Average loss",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SMALLEST_PROBABILITY = 1e-15  # Keeps the log loss of a pure leaf finite.
 # Priors do not change these.
 AS_SAMPLED = ("misclassification", "average_squared_error", "log_loss")
+UNDER_PRIORS = {name: f"{name}_under_priors" for name in ("misclassification", "log_loss")}
 
 
 class ClassChecks(Checks):
@@ -88,7 +89,7 @@ class ClassChecks(Checks):
             found["average_squared_error"] = np.maximum(squares, 0) / k
             found["log_loss"] = np.abs(np.log(np.maximum(own, SMALLEST_PROBABILITY)))
         if self.has_priors:
-            found["misclassification_under_priors"] = found["misclassification"]
+            found |= {weighted: found[n] for n, weighted in UNDER_PRIORS.items() if n in found}
         return found | outcomes.amounts
 
     def strata(self, outcomes: Outcomes) -> tuple[np.ndarray, int]:
