@@ -341,3 +341,21 @@ def test_leaves_that_were_never_treated_are_left_out(fitted):
     whole, part = (fitted.model_.evaluate(*parts(own)) for own in (later, listed))
     assert whole.statistics == pytest.approx(part.statistics)
     assert whole.verdicts["calibration"].level in ("none", "too few rows") and str(whole)
+
+
+def test_an_outcome_to_prevent_ranks_as_its_opposite_would(table):
+    X, y = parts(table)
+    new = campaign(1)
+    sought, prevented = (
+        sw.TreeUplift(event=event, outcome_value=value, treatment_cost=1)
+        .fit(X, y)
+        .model_.evaluate(*parts(new))
+        for event, value in (("yes", 20), ("no", -20))
+    )
+    # The honest rows are dealt by outcome, so the two trees differ a little.
+    assert prevented.statistics["qini"] == pytest.approx(sought.statistics["qini"], rel=0.1)
+    for name in "gains", "cutoffs":
+        first = (own.table(name)["effect"][0] for own in (sought, prevented))
+        assert next(first) == pytest.approx(-next(first), abs=0.05)
+    assert not prevented.verdicts["ranking"].findings and "Score at most" in str(prevented)
+    assert prevented.plot("qini").axes[0].lines[0].get_ydata()[1] > 0

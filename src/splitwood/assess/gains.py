@@ -19,7 +19,7 @@ def _up_to_edges(base: np.ndarray, sums: np.ndarray) -> np.ndarray:
 
 
 class Tenths:
-    """All the rows, then each tenth by score, the highest first."""
+    """All the rows, then each tenth by score, in the order of the ranking."""
 
     def __init__(
         self,
@@ -60,12 +60,13 @@ def gains_table(ranked: Ranked, checks: Checks) -> Columns:
     rows, base, amount, expected = (_up_to_edges(ranked.base, sums) for sums in ranked[1:])
     ends = ranked.base.cumsum() / ranked.base.sum()
     rate, so_far = np.diff(amount) / np.diff(base), amount[1:] / base[1:]
+    extremes = ranked.risk[np.searchsorted(ends, [EDGES[:-1] + NEAR, EDGES[1:] - NEAR])]
     columns = {
         "decile": np.arange(N_BANDS) + 1,
         "rows": np.diff(rows),
         **checks.total_columns(np.diff(base), np.diff(amount)),
-        "highest": ranked.risk[np.searchsorted(ends, EDGES[:-1] + NEAR)],
-        "lowest": ranked.risk[np.searchsorted(ends, EDGES[1:] - NEAR)],
+        "highest": extremes.max(axis=0),
+        "lowest": extremes.min(axis=0),
         "predicted": np.diff(expected) / np.diff(base),
         checks.rate_name: rate,
         "lift": ratio(rate, so_far[-1]),
@@ -79,7 +80,7 @@ def gains_table(ranked: Ranked, checks: Checks) -> Columns:
 
 
 def cutoffs_table(ranked: Ranked, checks: Checks) -> Columns:
-    """For each threshold, the rows whose risk score is at least that."""
+    """For each threshold, the rows down the ranking as far as that score."""
     base = ranked.base.cumsum()
     selected = base / base[-1]
     columns = {"threshold": ranked.risk, "rows": ranked.rows.cumsum(), "selected": selected}

@@ -70,6 +70,7 @@ class Checks:
     least_rate, most_rate = -math.inf, math.inf
     has_one_rate = True  # All segments' rates are of the same thing.
     has_lift = True  # A rate may be read as a multiple of all rows' rate.
+    direction = 1  # Or -1, if the rows to act on first are those of the lowest scores.
     honest_share = 0.0  # Of the training rows, if only some that the search never saw give scores.
     held_out_statistics: tuple[str, ...] = ()  # The training rows would flatter these too much.
 
@@ -173,7 +174,7 @@ class Checks:
         return Ranking.of(risk, terms, *strata)
 
     def by_score(self, ranking: Ranking) -> np.ndarray:
-        """The sums of `Band` by score, the highest first, and by stratum."""
+        """The sums of `Band` by score, in the order of `direction`, and by stratum."""
         return ranking.sums[::-1]
 
     def ranked(self, totals: Totals) -> Ranked:

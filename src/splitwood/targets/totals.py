@@ -111,7 +111,7 @@ class Moments:
 
 
 class Ranked(NamedTuple):
-    """By risk score, the highest first."""
+    """By risk score, the highest first unless the checks' `direction` is down."""
 
     risk: np.ndarray
     rows: np.ndarray

@@ -137,13 +137,14 @@ def qini_plot(result: Result, shown: Shown) -> Figure:
     checks = result.target.checks
     found = checks.ranked(checks.totals(shown.outcomes))
     taken, gain = (np.append(0, own.cumsum()) for own in (found.rows, found.amount))
+    gain *= checks.direction
     if np.isnan(gain).any():
         raise SplitwoodError("This plot needs both treated rows and controls.")
     figure, axes = chart(
         f"Qini curve for {short(result.target.name)}",
         shown.caption,
         "Share of rows treated, largest effect first",
-        "Gain over treating none",
+        "Gain over treating none" if checks.direction > 0 else "Prevented by treating",
     )
     (line,) = axes.plot(taken / taken[-1], gain, color=BLUE, linewidth=2)
     legend(axes, [(line, "By the model"), _baseline(axes, (0, gain[-1]), "At random")])

@@ -35,6 +35,10 @@ class UpliftChecks(Checks):
     title, subject, caption = "Effect", "the effect", "effect"
     score_name = "the effect of treating"
 
+    def __init__(self, target: "Uplift") -> None:
+        super().__init__(target)
+        self.direction = -1 if target.outcome_value < 0 else 1
+
     def show(self, rate: float) -> str:
         return f"{rate:+.1%}" if self.target.marks else f"{'+' if rate > 0 else ''}{figure(rate)}"
 
@@ -54,10 +58,13 @@ class UpliftChecks(Checks):
         terms = [weight**2, *arm_terms(outcomes.y, weight)]
         return Ranking.of(outcomes.value[:, 0], terms, *self.strata(outcomes))
 
+    def _scores(self, ranking: Ranking) -> np.ndarray:
+        return ranking.risk[:: -self.direction]
+
     def by_score(self, ranking: Ranking) -> np.ndarray:
         """Rows of one score that lack an arm by chance are compared with all the rows of that arm.
         If they are too many for chance, they were no part of the experiment, and are left out."""
-        sums, score = ranking.sums[::-1, 0], ranking.risk[::-1]
+        sums, score = ranking.sums[:: -self.direction, 0], self._scores(ranking)
         arms, whole = Arms.of(sums), Arms.of(sums.sum(axis=0, keepdims=True))
         chance = ratio(whole.rows, whole.size) ** effective_rows(arms.size, sums[:, 0], Counting())
         is_left_out = ((arms.rows[::-1] == 0) & (chance < LEAST_CHANCE)).any(axis=0)
@@ -74,7 +81,7 @@ class UpliftChecks(Checks):
         assert totals.ranking
         sums = self.by_score(totals.ranking)[:, 0, :4]
         is_used = sums[:, 0] > 0 if sums[:, 0].any() else slice(None)
-        return Ranked(totals.ranking.risk[::-1][is_used], *sums[is_used].T)
+        return Ranked(self._scores(totals.ranking)[is_used], *sums[is_used].T)
 
     def _estimates(self, totals: Totals, counting: Counting) -> dict[str, tuple[float, float]]:
         """Each statistic is a weighted sum of the effects by score, so it has a standard error."""
@@ -82,11 +89,11 @@ class UpliftChecks(Checks):
         sums_by_score, target = self.by_score(totals.ranking)[:, 0], self.target
         if not (is_used := sums_by_score[:, 0] > 0).any():
             return {}
-        band, score = Band(*sums_by_score[is_used].T), totals.ranking.risk[::-1][is_used]
+        band, score = Band(*sums_by_score[is_used].T), self._scores(totals.ranking)[is_used]
         n, effect = band.rows.sum(), band.amount / band.rows
         share, unit = band.rows / n, n / effective_rows(n, band.squared_weight.sum(), counting)
         variance = unit * (band.squares / band.rows - (effect - score) ** 2).clip(0) / band.rows
-        sums = {"qini": (share * (0.5 - share.cumsum() + share / 2), 0.0)}
+        sums = {"qini": (self.direction * share * (0.5 - share.cumsum() + share / 2), 0.0)}
         sums["average_effect"] = share, 0
         if target.actions:
             treated = share * target.treats(score)
