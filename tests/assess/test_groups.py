@@ -52,3 +52,96 @@ def test_the_commands_find_the_column(cli):  # noqa: F811
     found = [fitted.json()["test"], *(cli(f"evaluate m.json {own} --json").json() for own in lines)]
     *widths, alone = (np.ptp(own["intervals"]["misclassification"]) for own in found)
     assert widths == pytest.approx([widths[0]] * 3) and widths[0] > 1.8 * alone
+
+
+def customers(rng, n, each, shift=0.0):
+    """`a` belongs to the customer, and `b` to the row."""
+    customer = np.arange(n).repeat(each)
+    a, own = rng.normal(size=(2, n))[:, customer]
+    b = rng.normal(shift, size=len(a))
+    bad = rng.logistic(size=len(a)) < a + b + own - 1.5
+    return pl.DataFrame({"a": a, "b": b, "customer": customer, "bad": bad})
+
+
+def fitted_on(rows, **options):
+    estimator = sw.TreeClassifier(**options)
+    return estimator.fit(rows[["a", "b"]], rows["bad"], groups=rows["customer"]).model_
+
+
+@pytest.mark.parametrize(("then", "now"), [((5000, 1), (60, 50)), ((60, 50), (3000, 1))])
+def test_other_groups_of_one_population_raise_no_alarm(then, now):
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(20):
+        model = fitted_on(customers(rng, *then), priors={True: 0.05})
+        new = customers(rng, *now)
+        verdicts = model.evaluate(new, new["bad"]).verdicts
+        alarms += any(own.findings for own in verdicts.values())
+    assert alarms <= 2
+
+
+def test_an_input_that_varies_within_groups_is_still_watched(tmp_path):
+    rng = np.random.default_rng(0)
+    fitted_on(customers(rng, 60, 50)).save(tmp_path / "m.json")
+    drift = (
+        sw.load(tmp_path / "m.json").evaluate(customers(rng, 60, 50, shift=0.5)).verdicts["drift"]
+    )
+    assert [own.subject for own in drift.findings] == ["b"]
+
+
+def test_repeating_each_customer_changes_no_verdict():
+    rng = np.random.default_rng(0)
+    model, new = fitted_on(customers(rng, 3000, 1)), customers(rng, 150, 1)
+    once, often = (model.evaluate(own, own["bad"]) for own in (new, pl.concat([new] * 12)))
+    assert often.effective_rows == pytest.approx(once.effective_rows, rel=0.01)
+    assert [v.level for v in often.verdicts.values()] == [v.level for v in once.verdicts.values()]
+    assert often.shifts["a"].by_chance == pytest.approx(once.shifts["a"].by_chance, rel=0.01)
+
+
+def test_the_groups_outlast_an_edit():
+    old = customers(np.random.default_rng(0), 100, 20)
+    model = fitted_on(old)
+    before, after = (
+        own.result.profile for own in (model, model.editor(old, old["bad"]).prune(2).model)
+    )
+    assert (after.group, after.design_effects) == ("customer", before.design_effects)
+
+
+def test_either_model_may_name_the_groups():
+    rng = np.random.default_rng(0)
+    old, new = customers(rng, 300, 10), customers(rng, 100, 20)
+    grouped = fitted_on(old)
+    plain = sw.TreeClassifier(max_depth=1).fit(old[["a", "b"]], old["bad"]).model_
+    widths = []
+    for model, in_use in (grouped, plain), (plain, grouped):
+        auc = model.evaluate(new, new["bad"], against=in_use).table("against").row(0, named=True)
+        widths.append(auc["high"] - auc["low"])
+    assert widths[1] >= 0.9 * widths[0]
+    assert "grouped by 'customer'" in grouped.evaluate(new.drop("customer"), new["bad"]).notices[0]
+
+
+def test_the_swap_set_counts_rows_whatever_the_weights():
+    rng = np.random.default_rng(0)
+    old, new = customers(rng, 500, 1), customers(rng, 500, 1)
+    weight = rng.uniform(100, 900, 500)
+    checked = fitted_on(old).evaluate(new, new["bad"], weight, against=fitted_on(old, max_depth=1))
+    assert checked.table("swaps")["rows"].sum() == pytest.approx(500)
+
+
+def test_survival_bands_and_captions_count_independent_rows(cli, monkeypatch):  # noqa: F811
+    from splitwood.present.plots import survival
+
+    def patients(rng):
+        x = rng.random(300)
+        time = rng.exponential(np.where(x > 0.5, 1, 3))
+        return pl.DataFrame({"id": range(300), "x": x, "time": time, "died": rng.random(300) < 0.8})
+
+    rng, drawn, real = np.random.default_rng(0), [], survival.Lives.of
+    monkeypatch.setattr(
+        survival.Lives, "of", lambda *given: drawn.append(real(*given)) or drawn[-1]
+    )
+    patients(rng).write_csv("old.csv")
+    pl.concat([patients(rng)] * 6).with_columns(w=512.5).write_csv("new.csv")
+    cli("fit old.csv --target time --observed died --group id --out m.json")
+    cli("plot m.json --kind survival --data new.csv --weight w --out s.svg")
+    assert drawn[-1].units[:3] == pytest.approx(6, rel=0.01)
+    assert "On the 1,800 rows given" in drawn[-1].caption

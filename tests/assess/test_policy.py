@@ -300,6 +300,7 @@ def test_the_cutoff_in_use_is_marked_whatever_is_set_by_hand(models, new):
     safest = model.table("leaves").sort("probability_bad")["leaf"][0]
     both = model, model.with_policy(overrides={safest: "bad"})
     assert pl.DataFrame.equals(*(own.evaluate(*new).table("cutoffs") for own in both))
+    assert ["without the overrides" in str(own.evaluate(*new)) for own in both] == [False, True]
     cutoffs = models["card"].evaluate(*new).table("cutoffs")
     assert {*cutoffs["points"]} == {*models["card"].score(new[0])["points"]}
 

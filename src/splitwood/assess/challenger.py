@@ -79,10 +79,13 @@ class Paired:
 class Contest:
     """Differences are the challenger's figure less that of the model in use."""
 
-    def __init__(self, paired: Paired, results: list[Result], counting: Counting) -> None:
+    def __init__(
+        self, paired: Paired, results: list[Result], counting: Counting, scale: float
+    ) -> None:
+        """`scale` turns weights into rows."""
         if any(map(_score_as_in_training, results, paired.outcomes)):
             raise SplitwoodError(NOT_NEW)
-        self.paired, self.counting = paired, counting
+        self.paired, self.counting, self.scale = paired, counting, scale
         self.first, self.second = paired.outcomes
         self.weight, self.checks = self.first.weight, self.first.target.checks
         self.strata = self.checks.strata(self.first)
@@ -161,7 +164,7 @@ class Contest:
         for rows in np.split(order, np.flatnonzero(np.diff(cell[order])) + 1):
             own = weight[rows]
             line = {"in_use": before[old[rows[0]]], "challenger": after[new[rows[0]]]}
-            line |= {"rows": own.sum(), "share": in_all[rows].sum() / in_all.sum()}
+            line |= {"rows": own.sum() * self.scale, "share": in_all[rows].sum() / in_all.sum()}
             if checks.has_event:
                 rate = own @ checks.amount(self.first)[rows] / own.sum()
                 n = effective_rows(own.sum(), own @ own, self.counting)

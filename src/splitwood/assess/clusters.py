@@ -1,39 +1,84 @@
-"""How much less some test rows tell because they come in groups, such as a shop's customers."""
+"""How much less some rows tell because they come in groups, such as a shop's customers.
 
+A mean's design effect is its cluster-robust variance over that of independent rows.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 
-from splitwood.data.dependence import merged_by_key
+from splitwood.columns.series import dense
+from splitwood.data.dataset import Sample
+from splitwood.data.dependence import MOST_GROUPS, errors_from_mean, merged_by_key
+from splitwood.data.table import Table
+from splitwood.results.profile import Bins, Profile
 from splitwood.targets.outcomes import Outcomes
-from splitwood.tolerances import TINY
+from splitwood.tolerances import NEAR, TINY
 
 
 @dataclass(frozen=True)
 class Clusters:
+    """Of some quantities, each with its own weights."""
+
     keys: np.ndarray
-    sums: np.ndarray  # By group and arm, those of w, we, ww, wwe and wwee: weight and error.
+    by_group: np.ndarray  # For each quantity, the sums of w and wx: weight and value.
+    in_all: np.ndarray  # For each quantity, the sums of w, ww, wwx and wwxx.
 
     @staticmethod
-    def of(outcomes: Outcomes, keys: np.ndarray) -> "Clusters":
-        (e, is_second), w = outcomes.target.checks.errors(outcomes), outcomes.weight
-        terms = np.column_stack([w, w * e, w * w, w * w * e, (w * e) ** 2])
-        by_arm = [terms * own[:, None] for own in (~is_second, is_second)]
-        return Clusters(*merged_by_key(keys, np.hstack(by_arm)))
+    def of(keys: np.ndarray, quantities: Iterable[tuple[np.ndarray, np.ndarray]]) -> "Clusters":
+        (distinct, place), by_group, in_all = np.unique(keys, return_inverse=True), [], []
+        for w, x in quantities:
+            wx = w * x
+            by_group += [np.bincount(place, term)[:MOST_GROUPS] for term in (w, wx)]
+            in_all.append([w.sum(), w @ w, w @ wx, wx @ wx])
+        return Clusters(distinct[:MOST_GROUPS], np.column_stack(by_group), np.array(in_all))
 
     def __add__(self, other: "Clusters") -> "Clusters":
-        both = np.append(self.keys, other.keys), np.vstack([self.sums, other.sums])
-        return Clusters(*merged_by_key(*both))
+        both = np.append(self.keys, other.keys), np.vstack([self.by_group, other.by_group])
+        return Clusters(*merged_by_key(*both), self.in_all + other.in_all)
 
-    @property
-    def design_effect(self) -> float:
-        """The cluster-robust variance of the mean error, over that of independent rows. With two
-        arms, the mean is that of the second less that of the first."""
-        w, we, ww, wwe, wwee = self.sums.reshape(-1, 2, 5).transpose(2, 0, 1)
+    def design_effect(self, *quantities: int) -> float:
+        """Of one quantity's mean, or of the difference between two."""
         if (n := len(self.keys)) < 2:
             return 1
-        total = w.sum(axis=0).clip(TINY)
-        mean, factor = we.sum(axis=0) / total, np.where(w.any(axis=0), [-1, 1] / total, 0)
-        together = (((we - mean * w) @ factor) ** 2).sum() * n / (n - 1)
-        apart = (wwee - mean * (2 * wwe - mean * ww)).sum(axis=0) @ factor**2
-        return max(float(together / max(apart, TINY)), 1)
+        w, wx = self.by_group.reshape(n, -1, 2)[:, quantities].transpose(2, 0, 1)
+        total, ww, wwx, wwxx = self.in_all[quantities, :].T
+        sampled = w.sum(axis=0)
+        mean, signs = wx.sum(axis=0) / sampled.clip(TINY), np.array([1, -1][: len(quantities)])
+        factor = np.divide(signs, total, np.zeros(len(total)), where=sampled > 0)
+        together = (((wx - mean * w) @ factor) ** 2).sum() * n / (n - 1)
+        apart = (wwxx - mean * (2 * wwx - mean * ww)) @ factor**2
+        if apart <= NEAR * wwxx @ factor**2:
+            return 1
+        return max(float(together * total.sum() / sampled.sum() / apart), 1)
+
+
+ERRORS, CLASSES = (0, 1), 2  # The quantities of `outcome_clusters`.
+
+
+def outcome_clusters(outcomes: Outcomes, keys: np.ndarray) -> Clusters:
+    """The errors in each of two arms, then the classes."""
+    (error, is_second), w = outcomes.target.checks.errors(outcomes), outcomes.weight
+    classes = outcomes.target.class_codes(outcomes.y)
+    return Clusters.of(keys, [(w * ~is_second, error), (w * is_second, error), (w, classes)])
+
+
+def input_clusters(
+    bins: dict[int, Bins], table: Table, weight: np.ndarray, keys: np.ndarray
+) -> Clusters | None:
+    """A row's quantities are the numbers of its bins."""
+    places = ((weight, own.places(dense(table.columns[j]))) for j, own in bins.items())
+    return Clusters.of(keys, places) if bins else None
+
+
+def with_design_effects(profile: Profile, rows: Sample, keys: np.ndarray) -> Profile:
+    names, target, used = rows.schema.names, rows.target, rows.rows
+    bins = {names.index(name): own for name, own in profile.inputs.items()}
+    errors = Clusters.of(keys[used], [(rows.weight[used], errors_from_mean(rows)(rows))])
+    effects = {target.name: errors.design_effect(0)}
+    if inputs := input_clusters(bins, rows.table, rows.weight, keys):
+        effects |= {name: inputs.design_effect(i) for i, name in enumerate(profile.inputs)}
+    # Rounded, so that the order of the rows does not show in the model file.
+    return structs.replace(profile, design_effects={n: round(e, 3) for n, e in effects.items()})

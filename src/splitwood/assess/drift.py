@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from splitwood.assess.changes import CHANCE, Change
+from splitwood.assess.clusters import Clusters, input_clusters
 from splitwood.columns.series import cells_at
 from splitwood.data.table import Table
 from splitwood.errors import listing
@@ -27,17 +28,23 @@ class InputCounts:
 
     bins: dict[int, np.ndarray]
     unseen: dict[int, float] = field(default_factory=dict)  # Part of the missing weight.
+    clusters: Clusters | None = None  # In the order of `bins`, if the rows come in groups.
 
     @staticmethod
     def of(
-        result: Result, table: Table, weight: np.ndarray, unseen: dict[int, np.ndarray]
+        result: Result,
+        table: Table,
+        weight: np.ndarray,
+        unseen: dict[int, np.ndarray],
+        keys: np.ndarray | None,
     ) -> "InputCounts":
-        bins = {
-            j: _bins_of(result, j).count(cells, weight)
-            for j in result.needed
-            if (cells := table.columns[j]) is not None
-        }
-        return InputCounts(bins, {j: float(weight[rows].sum()) for j, rows in unseen.items()})
+        cells = {j: own for j in result.needed if (own := table.columns[j]) is not None}
+        bins = {j: _bins_of(result, j) for j in cells}
+        return InputCounts(
+            {j: bins[j].count(own, weight) for j, own in cells.items()},
+            {j: float(weight[rows].sum()) for j, rows in unseen.items()},
+            None if keys is None else input_clusters(bins, table, weight, keys),
+        )
 
     @staticmethod
     def estimated(result: Result, table: Table) -> "InputCounts":
@@ -57,6 +64,7 @@ class InputCounts:
         return InputCounts(
             {j: counts + other.bins[j] for j, counts in self.bins.items()},
             {j: self.unseen.get(j, 0) + other.unseen.get(j, 0) for j in self.bins},
+            self.clusters and other.clusters and self.clusters + other.clusters,
         )
 
 
@@ -83,6 +91,17 @@ class Drift:
     ) -> None:
         self.result, self.counts, self.n_rows = result, counts, n_rows
         self._chance = chance / (len(counts.bins) + 1)
+        profile, names, clusters = result.profile, result.schema.names, counts.clusters
+        tree = result.predictor.single_tree
+        without_profile = float(tree.weight[0]) if tree else n_rows
+        # By input, the independent rows in training and here.
+        self._sizes = {
+            j: (
+                profile.rows_for(names[j]) if profile else without_profile,
+                n_rows / (clusters.design_effect(i) if clusters else 1),
+            )
+            for i, j in enumerate(counts.bins)
+        }
         if under_priors is None:
             distances = [
                 sum(s.size for j in counts.bins if (s := self._input_shift(j, weighted)))
@@ -91,11 +110,15 @@ class Drift:
             under_priors = distances[-1] < distances[0]
         self.under_priors = under_priors
 
-    def _shift(self, expected: np.ndarray, counts: np.ndarray) -> Change:
-        profile, actual = self.result.profile, counts / counts.sum()
-        sizes = profile.rows if profile else float(self.result.tree.weight[0]), self.n_rows
+    def _shift(self, expected: np.ndarray, counts: np.ndarray, *inputs: int) -> Change:
+        """Shares are as unsure as those of the least sure of the inputs behind them."""
+        then, now = np.min(
+            [self._sizes[j] for j in inputs] or [(self.n_rows,) * 2], axis=0
+        ).tolist()
+        actual = counts / counts.sum()
         n_bins = int(np.count_nonzero(expected + actual))
-        return Change(psi(expected, actual, *sizes), psi_by_chance(n_bins, *sizes, self._chance))
+        by_chance = psi_by_chance(n_bins, then, now, self._chance)
+        return Change(psi(expected, actual, then, now), by_chance)
 
     def shifts(self, predictions: np.ndarray | None) -> dict[str, Change]:
         """Of the predictions, then of each input in use. Their size is the stability index."""
@@ -105,7 +128,7 @@ class Drift:
 
     def _input_shift(self, j: int, under_priors: bool) -> Change | None:
         expected = _shares(_bins_of(self.result, j), under_priors)
-        return self._shift(expected, self.counts.bins[j][:BELOW]) if len(expected) else None
+        return self._shift(expected, self.counts.bins[j][:BELOW], j) if len(expected) else None
 
     def _of_predictions(self, counts: np.ndarray | None) -> tuple[str, Change | None]:
         """`counts` are by node for a tree, and else by the bins of the risk score."""
@@ -114,9 +137,10 @@ class Drift:
             return RISK, None
         if tree:
             weight = (tree.training_sums.weight if self.under_priors else tree.weight)[tree.leaves]
-            return LEAVES, self._shift(weight / weight.sum(), counts[tree.leaves])
+            return LEAVES, self._shift(weight / weight.sum(), counts[tree.leaves], *self._sizes)
         assert profile and profile.risk
-        return RISK, self._shift(_shares(profile.risk, self.under_priors), counts[:BELOW])
+        expected = _shares(profile.risk, self.under_priors)
+        return RISK, self._shift(expected, counts[:BELOW], *self._sizes)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row of the table for each input in use, the most shifted first."""

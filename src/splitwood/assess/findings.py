@@ -12,6 +12,7 @@ from msgspec import structs
 
 from splitwood.assess.challenger import Contest, Paired
 from splitwood.assess.changes import CHANCE, Change, margin_towards
+from splitwood.assess.clusters import CLASSES, ERRORS
 from splitwood.assess.drift import LEAVES, RISK, Drift
 from splitwood.assess.gains import N_BANDS, Tenths, cutoffs_table, gains_table
 from splitwood.assess.grades import tested_grades_table
@@ -49,20 +50,15 @@ class Findings:
         self._groups, self._tested = summaries.groups, summaries.whole.tested
         # For a part of the rows: all of them, its groups, and its share of the false alarms.
         self._whole, self.labels, self.chance = self, tuple[str, ...](), CHANCE
-        size = self.summary.size
-        are_relative = size.fractional or result.weight_kind == "relative"
-        are_relative = weight_kind == "relative" if weight_kind else are_relative
-        # Relative weights are scaled to mean 1, as in fitting.
-        self._scale = size.rows / size.weight if are_relative else 1
-        self._are_counts = weight_kind == "counts" or (not are_relative and _counted_rows(result))
+        self._scale, self._are_counts = read_as(result, self.summary.size, weight_kind)
+
+    def _counting_of(self, *quantities: int) -> Counting:
+        clusters = self._tested and self._tested.clusters
+        return Counting(self._are_counts, clusters.design_effect(*quantities) if clusters else 1)
 
     @cached_property
-    def _counting(self) -> Counting:
-        clusters = self._tested and self._tested.clusters
-        return Counting(self._are_counts, clusters.design_effect if clusters else 1)
-
-    def _effective(self, size: Size) -> float:
-        return float(effective_rows(size.weight, size.squared_weight, Counting(self._are_counts)))
+    def counting(self) -> Counting:
+        return self._counting_of(*ERRORS)
 
     def _as_in_whole(self, checks: Checks) -> Checks:
         tested = self._whole._tested
@@ -126,8 +122,9 @@ class Findings:
     @property
     def training_rows(self) -> float:
         """The number of independent rows that the model learned from."""
-        profile = self.result.profile
-        return profile.rows if profile else float(self.segments.training_rows[0])
+        if profile := self.result.profile:
+            return profile.rows_for(self.result.target.name)
+        return float(self.segments.training_rows[0])
 
     @property
     def rows(self) -> float:
@@ -137,7 +134,12 @@ class Findings:
     @property
     def effective_rows(self) -> float:
         """The number of rows on which the intervals rest."""
-        return self._effective((self._tested or self.summary).size)
+        return (self._tested or self.summary).size.effective(self.counting)
+
+    @property
+    def rows_for_classes(self) -> float:
+        """The same for the shares of the classes."""
+        return (self._tested or self.summary).size.effective(self._counting_of(CLASSES))
 
     @cached_property
     def statistics(self) -> dict[str, float]:
@@ -147,7 +149,7 @@ class Findings:
     @cached_property
     def intervals(self) -> Bounds:
         """A 95% interval for each of the `statistics` that can have one."""
-        found = self._tested and self.checks.intervals(self._tested.totals, self._counting)
+        found = self._tested and self.checks.intervals(self._tested.totals, self.counting)
         return {
             name: (float(low), float(high))
             for name, (low, high) in (found or {}).items()
@@ -223,7 +225,12 @@ class Findings:
             )
         if self._tested and (n := summary.size.rows - self._tested.size.rows - n_left_out):
             found.append(f"Only the drift counts the {counted(n, 'row')} without a usable target.")
-        if not self.result.profile:
+        profile = self.result.profile
+        if profile and profile.group and self._tested and not self._tested.clusters:
+            found.append(
+                f"The fit was grouped by {profile.group!r}, but these rows count as independent."
+            )
+        if not profile:
             found.append(
                 "This model holds no summary of its inputs. For their drift, fit it again."
             )
@@ -245,7 +252,7 @@ class Findings:
         assert self._tested
         sums = self._tested.sums
         weight = self.segments.checks.rates(self.segments.value, sums, np.ones(len(sums))).rows
-        sizes = effective_rows(weight, self._tested.squared_weight, self._counting)
+        sizes = effective_rows(weight, self._tested.squared_weight, self.counting)
         return sums * self._scale, sizes
 
     @cached_property
@@ -276,7 +283,7 @@ class Findings:
         training = self.training_rows, self.segments.training_sums[:1]
         whole = None if self._whole is self else self._whole.tenths
         bands = self._tested.bands
-        return Tenths(bands, self.checks, self._scale, self._counting, training, whole)
+        return Tenths(bands, self.checks, self._scale, self.counting, training, whole)
 
     @cached_property
     def tenth_changes(self) -> Change:
@@ -296,7 +303,7 @@ class Findings:
             return {}
         sums, checks = found[:, :-1], self._as_in_whole(self.result.target.checks)
         weight = sums.sum(axis=1) if checks.has_event else sums[:, 0]
-        rows = effective_rows(weight, found[:, -1], self._counting)
+        rows = effective_rows(weight, found[:, -1], self.counting)
         return tested_grades_table(self.result, checks, sums * self._scale, rows)
 
     def against(self, in_use: Result, paired: Paired | None) -> Self:
@@ -305,7 +312,7 @@ class Findings:
             raise SplitwoodError(
                 "Comparing two models needs rows with a target that are new to both."
             )
-        self.contest = Contest(paired, [self.result, in_use], self._counting)
+        self.contest = Contest(paired, [self.result, in_use], self.counting, self._scale)
         return self
 
     @cached_property
@@ -318,7 +325,7 @@ class Findings:
     @cached_property
     def drift(self) -> Drift:
         under_priors = None if self._whole is self else self._whole.drift.under_priors
-        n_rows = self._effective(self.summary.size)
+        n_rows = self.summary.size.effective(Counting(self._are_counts))
         return Drift(self.result, self.summary.inputs, n_rows, self.chance, under_priors)
 
     @cached_property
@@ -335,6 +342,15 @@ class Findings:
         if not self._whole.times:
             return set(self.shifts)
         return {by, LEAVES, RISK} if by in self.shifts else set()
+
+
+def read_as(result: Result, size: Size, weight_kind: str | None = None) -> tuple[float, bool]:
+    """The factor that turns these weights into rows, and whether they count independent ones.
+    Relative weights are scaled to mean 1, as in fitting."""
+    are_relative = size.fractional or result.weight_kind == "relative"
+    if weight_kind == "relative" or (are_relative and not weight_kind):
+        return size.rows / size.weight, False
+    return 1, weight_kind == "counts" or _counted_rows(result)
 
 
 def _counted_rows(result: Result) -> bool:

@@ -4,13 +4,14 @@ Summaries add up, in any order, and do not grow with the rows. So a file is chec
 time, and partitions can be summarised where they lie.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
-from splitwood.assess.clusters import Clusters
+from splitwood.assess.clusters import Clusters, outcome_clusters
 from splitwood.assess.drift import InputCounts
 from splitwood.assess.grades import training_grades
 from splitwood.assess.segments import Segments, segments_of
@@ -25,7 +26,7 @@ from splitwood.errors import SplitwoodError
 from splitwood.results.result import Result
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.policy import grades_of
-from splitwood.targets.totals import Ranking, Totals
+from splitwood.targets.totals import Counting, Ranking, Totals, effective_rows
 from splitwood.trees.score_bands import sums_by_score
 
 MOST_GROUPS = 240
@@ -74,17 +75,27 @@ def read_batch(
         target = read_outcomes(frame, y, schema.target, table.n_rows)
         if (known := weight * ~np.isnan(target.values)).any():
             sample = Sample(table, schema.target.encode(target, known, any_classes), known)
-    if groups is None and result.profile and result.profile.group in (frame.names or ()):
-        groups = frame.column(str(result.profile.group))
-    elif isinstance(groups, str):
-        groups = frame.column(groups)
-    keys = None if groups is None else hash_cells(group_numbers(groups), 0)
-    if keys is not None and len(keys) != table.n_rows:
-        raise SplitwoodError(f"X has {table.n_rows:,} rows but groups has {len(keys):,}.")
+    keys = read_groups(frame, groups)
     if not sample or not (is_seen := _are_seen(result, frame, sample)).any():
         return Batch(table, weight, sample, unseen, None, keys)
     fresh = sample.weighted(sample.weight * ~is_seen)
     return Batch(table, weight, fresh if len(fresh.rows) else sample, unseen, is_seen, keys)
+
+
+def fitted_group(names: Sequence[str] | None, *results: Result | None) -> str | None:
+    """The column among these that grouped the rows of a fit, if any."""
+    fitted = [own.profile.group for own in results if own and own.profile and own.profile.group]
+    return next((name for name in fitted if name in (names or ())), None)
+
+
+def read_groups(frame: Frame, groups: Any) -> np.ndarray | None:
+    """A hash of each row's group. `groups` are labels, or the name of a column."""
+    if groups is None:
+        return None
+    keys = hash_cells(group_numbers(frame.column(groups) if isinstance(groups, str) else groups), 0)
+    if len(keys) != frame.n_rows:
+        raise SplitwoodError(f"X has {frame.n_rows:,} rows but groups has {len(keys):,}.")
+    return keys
 
 
 def _are_seen(result: Result, frame: Frame, sample: Sample) -> np.ndarray:
@@ -115,6 +126,9 @@ class Size(_Additive):
     def of(weight: np.ndarray) -> "Size":
         n_rows, fractional = np.count_nonzero(weight), np.count_nonzero(weight != weight.round())
         return Size(int(n_rows), float(weight.sum()), float((weight**2).sum()), int(fractional))
+
+    def effective(self, counting: Counting) -> float:
+        return float(effective_rows(self.weight, self.squared_weight, counting))
 
 
 @dataclass(frozen=True)
@@ -188,7 +202,7 @@ def _summary(result: Result, segments: Segments, batch: Batch, for_plots: bool) 
     if (sample := batch.sample) and len(sample.rows):
         value = predictor.score(table, sample.rows)[0] if value is None else value[sample.rows]
         tested = _tested(result, segments, sample, value, batch.keys, for_plots)
-    inputs = InputCounts.of(result, table, weight, batch.unseen)
+    inputs = InputCounts.of(result, table, weight, batch.unseen, batch.keys)
     seen = np.flatnonzero([] if batch.is_seen is None else batch.is_seen)
     n_tested = int(np.count_nonzero(sample.weight[seen])) if sample else 0
     return Summary(Size.of(weight), inputs, by_segment, predictions, tested, len(seen), n_tested)
@@ -217,7 +231,7 @@ def _tested(
         target.checks.ranking(outcomes, with_squares=True),
         Plotted(plotted.thinned()) if plotted else None,
         _by_grade(result, outcomes),
-        None if keys is None else Clusters.of(outcomes, keys[sample.rows]),
+        None if keys is None else outcome_clusters(outcomes, keys[sample.rows]),
     )
 
 

@@ -218,6 +218,7 @@ def _narrowing(own: "Findings", whole: "Findings") -> Iterator[Finding]:
     assert own.tenths
     now, score = own.tenths.rates(own.chance), own.tenths.score
     top, bottom = slice(1, 1 + END_TENTHS), slice(-END_TENTHS, None)
+    top, bottom = (top, bottom)[:: own.checks.direction]
     gap, scored = (float(v[top].mean() - v[bottom].mean()) for v in (now.rate, score))
     margins = np.append((now.high - now.rate)[top], (now.rate - now.low)[bottom])
     unit = max(scored, TINY)
@@ -256,7 +257,7 @@ def _class_mix(whole: "Findings") -> Iterator[Finding]:
     usual = mixes[np.abs(mixes - here).sum(axis=1).argmin()]
     unit, z = (usual * (1 - usual)).clip(TINY), -ndtri(whole.chance / 3 / len(here))
     variance = np.maximum(unit, here * (1 - here))
-    error = np.sqrt(variance / whole.effective_rows + unit / whole.training_rows)
+    error = np.sqrt(variance / whole.rows_for_classes + unit / whole.training_rows)
     changes = Change(np.abs(here - usual) / unit, z * error / unit)
     for j in [target.event] if checks.has_event else range(len(here)):
         prior, then = map(checks.show, mixes[:, j])

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from splitwood.assess.challenger import Paired, check_comparable
-from splitwood.assess.summary import Summaries, read_batch, summarise
+from splitwood.assess.summary import Summaries, fitted_group, read_batch, summarise
 from splitwood.cli import partitions
 from splitwood.cli.flags import Flags, file_flags, json_flag, read_options, with_given_markers
 from splitwood.cli.help import Command
@@ -115,11 +115,10 @@ def _summarise_file(
 ) -> Summaries:
     """If there is a model `in_use`, each batch adds to the `pairs`."""
     summaries, unseen, schema = Summaries(), Unseen(), result.schema
-    fitted = result.profile and result.profile.group
     for source, share in open_batches(data, read_options(flags)):
         X, y, weight, by, _ = _read(flags, result.needed, source, schema)
         is_checked = bool(summaries.whole and summaries.whole.tested)
-        group = flags["group"] or (fitted if fitted in source.names else None)
+        group = flags["group"] or fitted_group(source.names, result, in_use)
         groups = read_column(source, group, "text") if group else None
         batch = read_batch(
             result, X, y, weight, groups=groups, counter=unseen, any_classes=is_checked
@@ -132,9 +131,7 @@ def _summarise_file(
                 source,
                 in_use.schema,
             )
-            other = read_batch(
-                in_use, X, y, weight, groups=groups, counter=unseen, any_classes=is_checked
-            )
+            other = read_batch(in_use, X, y, weight, counter=unseen, any_classes=is_checked)
             pairs.append(Paired.of([result, in_use], [batch, other]))
         if progress:
             progress(share)

@@ -291,6 +291,6 @@ def _check_groups_apart(ours: pl.Series, theirs: pl.Series) -> None:
     ours, theirs = ours.cast(pl.String), theirs.cast(pl.String)
     if len(shared := theirs.filter(theirs.is_in(ours.implode()))):
         raise SplitwoodError(
-            f"{theirs.name} {shared[0]!r} is in both the training and the validation file. "
+            f"{theirs.name} {shared[0]!r} is in both the training file and the held-out one. "
             "Keep each group in one of them, or leave out --group."
         )

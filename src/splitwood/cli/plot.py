@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
+from splitwood.assess.summary import fitted_group
 from splitwood.atomic import check_output, replacing, write_text
-from splitwood.cli.flags import file_flags
+from splitwood.cli.flags import file_flags, read_options
 from splitwood.cli.help import Command
-from splitwood.cli.inputs import read_rows
+from splitwood.cli.inputs import read_column, rows_of
+from splitwood.data.files import open_table
 from splitwood.errors import SplitwoodError
 from splitwood.model import load
 
@@ -47,8 +49,13 @@ def plot(path: str, kind: str, out: str, **flags: Any) -> None:
         raise SplitwoodError("--weight names a column of --data. Give that too.")
     check_output(out, [path, flags["data"]])
     model = load(path)
-    rows = read_rows(flags["data"], flags, model.schema) if flags["data"] else ()
     options = {n: flags[n] for n in ("width", "heading", "max_depth") if flags[n] is not None}
+    rows: tuple[Any, ...] = ()
+    if flags["data"]:
+        source = open_table(flags["data"], read_options(flags))
+        rows = rows_of(source, flags, model.schema)
+        if group := fitted_group(source.names, model.result):
+            options["groups"] = read_column(source, group, "text")
     figure = model.plot(kind, *rows, **options)
     if suffix == "svg":
         write_text(out, svg_text(figure))

@@ -108,8 +108,9 @@ class Editor(Generic[Model]):
         rows, outcomes = self.bench.sample, self._outcomes(result.tree)
         tree, kept = result.tree, [e for e in result.evaluations if e.role not in outcomes]
         inputs = (result.grown.tree if result.grown else tree).inputs
-        size = result.profile.rows if result.profile else float(rows.weight.sum())
-        profile = profile_of(rows, inputs, size)
+        profile = profile_of(rows, inputs, float(rows.weight.sum()))
+        if result.profile:
+            profile = structs.replace(result.profile, inputs=profile.inputs, bands=None)
         if FITTED_ON_HELD_OUT in result.notices:
             outcomes.pop("validation", None)
         training, *validation = _evaluated(outcomes)

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from splitwood.assess.advice import advice
+from splitwood.assess.clusters import with_design_effects
 from splitwood.assess.importance import usage
 from splitwood.assess.leaks import code_notices, leak_notices
 from splitwood.assess.segments import with_segment_sums
@@ -83,6 +84,7 @@ def fit_model(
         )
     if data.given.groups is not None and not isinstance(data, Partitions):
         profile = structs.replace(profile, group=name_of(data.given.groups) or None)
+        profile = with_design_effects(profile, rows, data.dependence.keys)
     if not fitted.predictor.crisp_tree:
         profile = with_bands(profile, outcomes["training"])
     notices = [*fitted.notices, *leak_notices(fitted.predictor, data)]

@@ -11,7 +11,7 @@ from splitwood.assess import policy
 from splitwood.assess.challenger import Paired, check_comparable
 from splitwood.assess.drift import FEWEST_ROWS_TO_JUDGE, Drift, InputCounts
 from splitwood.assess.importance import squares_removed
-from splitwood.assess.summary import read_batch, summarise
+from splitwood.assess.summary import fitted_group, read_batch, read_groups, summarise
 from splitwood.atomic import StrPath, write_text
 from splitwood.cluster import is_dask_frame
 from splitwood.columns.frames import as_frame
@@ -201,6 +201,9 @@ class Model:
         if is_dask_frame(X):
             summaries = summaries_of(self.result, of_frame(X, y, sample_weight, by))
         else:
+            if groups is None:
+                in_use = against.result if against else None
+                groups = fitted_group(as_frame(X).names, self.result, in_use)
             batch = read_batch(self.result, X, y, sample_weight, groups=groups)
             summaries = summarise(
                 self.result, batch, as_frame(X).column(by) if isinstance(by, str) else by
@@ -407,16 +410,24 @@ class Model:
         X: Any = None,
         y: Any = None,
         sample_weight: Any = None,
+        *,
+        groups: Any = None,
         **options: Any,
     ) -> "Figure":
         """A matplotlib figure; docs/plots.md lists the kinds and their options.
 
-        Plots of predictions show the rows given, or else the fit's held-out rows.
+        Plots of predictions show the rows given, or else the fit's held-out rows. Weights and
+        `groups` are read as by `evaluate`.
         """
         from splitwood.present.plots import plot
+        from splitwood.present.plots.shown import Given
 
         y = self._paired(X, y, take_partners(options))
-        return plot(self.result, kind, self._sample(X, y, sample_weight), **options)
+        if sample := self._sample(X, y, sample_weight):
+            frame = as_frame(X)
+            groups = fitted_group(frame.names, self.result) if groups is None else groups
+            sample = Given.of(self.result, sample, read_groups(frame, groups))
+        return plot(self.result, kind, sample, **options)
 
     def report(
         self,

@@ -111,7 +111,8 @@ def statistics_section(found: Findings) -> Section:
     ]
     note = ""
     if round(found.effective_rows) != round(found.rows):
-        note = f"Their weights make these rows worth {found.effective_rows:,.0f} in the intervals."
+        cause = "groups" if found.counting.design_effect > 1 else "weights"
+        note = f"Their {cause} make these rows worth {found.effective_rows:,.0f} in the intervals."
     grid = Grid(["Statistic", "Training", "Test", "95% interval"], body)
     return Section("statistics", "Fit statistics", grid, note)
 
@@ -177,8 +178,9 @@ def gains_section(found: Findings) -> Section:
 
 def cutoffs_section(found: Findings) -> Section:
     table, checks = TABLES["cutoffs"](found), found.result.target.checks
+    bound, side = ("at least", "above") if checks.direction > 0 else ("at most", "below")
     layout: Layout = {
-        "threshold": ("Score at least", _floors(table).__getitem__),
+        "threshold": (f"Score {bound}", _floors(table, checks.direction).__getitem__),
         "note": ("Note", str),
         "points": ("Points below", lambda points: count(points + 1)),
         "rows": ("Rows", count),
@@ -188,8 +190,10 @@ def cutoffs_section(found: Findings) -> Section:
         show = checks.show if name == checks.rate_name else percent
         layout[name] = _words(name), figure if name.startswith("average_") else show
     selected = np.array(table.get("selected", ()))
-    note = f"If the rows at or above a score are selected. The score is {checks.score_name}."
+    note = f"If the rows at or {side} a score are selected. The score is {checks.score_name}."
     note += _priors_note(found)
+    if (policy := found.result.target.policy) and policy.overrides:
+        note += " These figures are without the overrides."
     # Most thresholds lie among the few riskiest rows, so steps are by their number too.
     kept = spread((selected + np.linspace(0, 1, len(selected) + 1)[1:]) / 2, MOST_CUTOFFS)
     if marked := [i for i, text in enumerate(table.get("note", ())) if text]:
@@ -202,13 +206,13 @@ def cutoffs_section(found: Findings) -> Section:
     return Section("cutoffs", "Cut-offs", _grid(table, layout, kept, 1 + ("note" in table)), note)
 
 
-def _floors(table: Columns) -> dict[float, str]:
-    """Each threshold rounded down, to the fewest digits that keep it above the next."""
-    floors, thresholds = {}, table.get("threshold", [])
+def _floors(table: Columns, sign: int) -> dict[float, str]:
+    """Each threshold rounded towards the next, to the fewest digits that keep them apart."""
+    floors, thresholds = {}, [sign * own for own in table.get("threshold", [])]
     for own, below in pairwise([*thresholds, -np.inf]):
         contexts = (Context(digits, ROUND_FLOOR) for digits in count_from(FEWEST_DIGITS))
         rounded = (context.create_decimal(repr(own)) for context in contexts)
-        floors[own] = f"{next(number for number in rounded if float(number) > below):,f}"
+        floors[sign * own] = f"{sign * next(n for n in rounded if float(n) > below):,f}"
     return floors
 
 

@@ -39,10 +39,8 @@ class Bins(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     def size(self) -> int:
         return len(self.cuts) + len(self.levels) + 1
 
-    def count(self, cells: Cells, weight: np.ndarray) -> np.ndarray:
-        """The weight in each bin, then that missing, and that below and above the range."""
-        values, weight = stored(cells, weight)
-        is_missing, (low, high) = np.isnan(values), self.range or (-math.inf, math.inf)
+    def places(self, values: np.ndarray) -> np.ndarray:
+        """Each value's bin. Missing values come after the last."""
         if self.levels:
             places = np.full(max(self.levels) + 2, len(self.levels))
             places[self.levels] = np.arange(len(self.levels))
@@ -51,9 +49,14 @@ class Bins(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
             bins = np.zeros(len(values), np.uint8)
             for cut in self.cuts:  # For so few, this is quicker than a search.
                 bins += values > cut
-        bins[is_missing] = self.size
+        bins[np.isnan(values)] = self.size
+        return bins
+
+    def count(self, cells: Cells, weight: np.ndarray) -> np.ndarray:
+        """The weight in each bin, then that missing, and that below and above the range."""
+        (values, weight), (low, high) = stored(cells, weight), self.range or (-math.inf, math.inf)
         beyond = weight[values < low].sum(), weight[values > high].sum()
-        return np.append(np.bincount(bins, weight, self.size + 1), beyond)
+        return np.append(np.bincount(self.places(values), weight, self.size + 1), beyond)
 
 
 class ScoreBands(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -72,6 +75,14 @@ class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     segments: list[list[float]] = []
     bands: ScoreBands | None = None  # If a row's score is not just that of one leaf.
     group: str | None = None  # The column that kept rows together; `evaluate` looks for it.
+    # By column, the factor by which groups raise the variance of its mean bin or outcome.
+    design_effects: dict[str, float] = {}
+
+    def rows_for(self, name: str) -> float:
+        """The independent rows that a column is worth. One that the fit did not use counts as
+        the least sure."""
+        effects = self.design_effects
+        return self.rows / effects.get(name, max(effects.values(), default=1))
 
     def of_inputs(self, names: Iterable[str]) -> "Profile":
         kept = set(names)
@@ -81,6 +92,7 @@ class Profile(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     def check(self, schema: Schema) -> None:
         levels = {column.name: len(column.levels or ()) for column in schema.columns}
         require(self.rows > 0 and self.inputs.keys() <= levels.keys(), "its profile is not its own")
+        require(min(self.design_effects.values(), default=1) >= 1, "a design effect is below 1")
         every = [(bins, levels[name]) for name, bins in self.inputs.items()]
         for bins, n_levels in every + ([(self.risk, 0)] if self.risk else []):
             require(
@@ -141,7 +153,7 @@ def with_bands(profile: Profile, training: Outcomes | None) -> Profile:
 def _score_bands(training: Outcomes) -> ScoreBands:
     checks = training.target.checks
     ranked = checks.ranked(checks.totals(training, with_ranking=True))
-    score, base = ranked.risk[::-1], ranked.base[::-1]
+    score, base = ranked.risk[:: -checks.direction], ranked.base[:: -checks.direction]
     binning = Binning(int(np.clip(len(training.y) // ROWS_A_BAND, 2, MOST_BANDS)), rounds=True)
     edges = binning.edges_of(Column("score", "interval", "number"), Sketch.of_sorted(score, base))
     bounds = edges.cuts if edges else roundest(score[:-1], score[1:], score[1:], score)

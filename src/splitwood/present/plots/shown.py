@@ -4,6 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from splitwood.assess.clusters import ERRORS, outcome_clusters
+from splitwood.assess.findings import read_as
+from splitwood.assess.summary import Size
 from splitwood.data.dataset import Sample
 from splitwood.errors import SplitwoodError
 from splitwood.present.text import ROLES
@@ -11,6 +14,7 @@ from splitwood.results.result import Result
 from splitwood.results.statistics import Evaluation, Role
 from splitwood.targets.classes.scores import under_priors
 from splitwood.targets.outcomes import Outcomes
+from splitwood.targets.totals import Counting
 from splitwood.wording import rows
 
 PREFERRED_ROLES: tuple[Role, ...] = ("test", "validation", "cv", "training")
@@ -30,6 +34,21 @@ class Shown:
             return self
         caption = f"{self.caption} Weighted to the priors."
         return Shown(replace(self.outcomes, weight=weight), caption)
+
+
+@dataclass(frozen=True)
+class Given(Sample):
+    """Rows that the user gave, with their weights in units of rows."""
+
+    counting: Counting
+
+    @staticmethod
+    def of(result: Result, sample: Sample, keys: np.ndarray | None) -> "Given":
+        (scale, are_counts), effect = read_as(result, Size.of(sample.weight)), 1.0
+        if keys is not None:
+            outcomes = result.target.test(result.predictor, sample)
+            effect = outcome_clusters(outcomes, keys[sample.rows]).design_effect(*ERRORS)
+        return Given(sample.table, sample.y, sample.weight * scale, Counting(are_counts, effect))
 
 
 def _from_leaves(result: Result) -> Outcomes | None:

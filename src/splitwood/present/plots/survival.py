@@ -1,23 +1,24 @@
 """Kaplan-Meier curves, with their bands and the numbers at risk."""
 
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from splitwood.assess.segments import segments_of
-from splitwood.data.dataset import Sample, scale_weights
+from splitwood.data.dataset import Sample
 from splitwood.present.brief import brief_clauses
 from splitwood.present.folding import most_important_splits
 from splitwood.present.plots.canvas import in_percent, plain_number
 from splitwood.present.plots.colours import GRID
 from splitwood.present.plots.lettering import width_of, wrapped
 from splitwood.present.plots.print_size import EDGE, LINE, PAGE_WIDTH, SIZE, Sheet, in_points
-from splitwood.present.plots.shown import given_rows
+from splitwood.present.plots.shown import Given, given_rows
 from splitwood.results.result import Result
 from splitwood.targets.survival.bands import SECONDS, band, round_times, unit_of
 from splitwood.targets.survival.curves import Curves
+from splitwood.targets.totals import effective_rows
 from splitwood.tolerances import TINY
 from splitwood.trees.conditions import walk
 from splitwood.trees.tree import Tree
@@ -47,11 +48,10 @@ class Lives(NamedTuple):
         tree, target = result.tree, result.target
         curves, units = tree.curves, tree.weight / segments_of(result).effective_rows.clip(TINY)
         if sample:
-            weight, kind = scale_weights(sample.weight, cast(Any, result.weight_kind))
-            curves = tree.with_curves(sample.weighted(weight)).curves
-            powers = 2 if kind == "relative" else 1, 1
-            squares, sums = (tree.weigh(sample.table, weight**power) for power in powers)
-            units = squares / sums.clip(TINY)
+            assert isinstance(sample, Given)
+            curves = tree.with_curves(sample).curves
+            sums, squares = (tree.weigh(sample.table, sample.weight**power) for power in (1, 2))
+            units = sums / effective_rows(sums, squares, sample.counting).clip(TINY)
         assert curves
         longest, is_duration = curves.steps[:, 0].max(), getattr(target, "is_duration", False)
         axis = result.schema.short_title(target.name)
