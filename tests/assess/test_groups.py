@@ -145,3 +145,16 @@ def test_survival_bands_and_captions_count_independent_rows(cli, monkeypatch):  
     cli("plot m.json --kind survival --data new.csv --weight w --out s.svg")
     assert drawn[-1].units[:3] == pytest.approx(6, rel=0.01)
     assert "On the 1,800 rows given" in drawn[-1].caption
+    pl.read_csv("new.csv").drop("id").write_csv("bare.csv")
+    cli("plot m.json --kind survival --data bare.csv --out s.svg")
+    assert "no 'id', so they count as independent" in drawn[-1].caption
+
+
+@pytest.mark.parametrize("kind", ["panels", "roc", "calibration", "confusion"])
+def test_groups_change_no_plot_that_has_no_bands(kind):
+    from splitwood.present.plots import svg_text
+
+    rng = np.random.default_rng(0)
+    model, new = fitted_on(customers(rng, 200, 5), max_leaves=3), customers(rng, 50, 5)
+    grouped, plain = (model.plot(kind, own, new["bad"]) for own in (new, new.drop("customer")))
+    assert svg_text(grouped) == svg_text(plain)

@@ -11,7 +11,7 @@ from splitwood.assess.summary import Summaries, fitted_group, read_batch, summar
 from splitwood.cli import partitions
 from splitwood.cli.flags import Flags, file_flags, json_flag, read_options, with_given_markers
 from splitwood.cli.help import Command
-from splitwood.cli.inputs import column_name, read_column, read_outcomes
+from splitwood.cli.inputs import ask_for_weights, column_name, read_column, read_outcomes
 from splitwood.cli.outputs import (
     CHECK_TABLES,
     assessment_content,
@@ -91,8 +91,7 @@ def evaluate(path: str, data: str, as_json: bool, **flags: Any) -> None:
     if not checked.statistics:
         name = flags["target"] or result.target.name
         notify(f"No row has a value for the target {name!r}, so only the drift is measured.")
-    if result.weight_kind and not flags["weight"]:
-        notify("The model was fitted with weights. If these rows have some too, give --weight.")
+    ask_for_weights(result.weight_kind, flags)
     for notice in checked.notices:
         notify(notice)
     if flags["report"]:

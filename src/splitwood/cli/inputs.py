@@ -252,6 +252,11 @@ def _column_list(source: Source, entries: Sequence[str]) -> list[str]:
     return [column_name(source, name) for name in names]
 
 
+def ask_for_weights(fitted_kind: str | None, flags: Flags) -> None:
+    if fitted_kind and not flags["weight"]:
+        notify("The model was fitted with weights. If these rows have some too, give --weight.")
+
+
 def read_rows(
     path: str, flags: Flags, schema: Schema, grown_on: pl.Series | None = None
 ) -> tuple[Frame, pl.DataFrame, Any]:

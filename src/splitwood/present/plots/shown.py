@@ -41,14 +41,17 @@ class Given(Sample):
     """Rows that the user gave, with their weights in units of rows."""
 
     counting: Counting
+    is_grouped: bool
 
     @staticmethod
     def of(result: Result, sample: Sample, keys: np.ndarray | None) -> "Given":
         (scale, are_counts), effect = read_as(result, Size.of(sample.weight)), 1.0
         if keys is not None:
-            outcomes = result.target.test(result.predictor, sample)
+            value = result.predictor.score(sample.table, sample.rows)[0]
+            outcomes = result.target.outcomes(sample, value)
             effect = outcome_clusters(outcomes, keys[sample.rows]).design_effect(*ERRORS)
-        return Given(sample.table, sample.y, sample.weight * scale, Counting(are_counts, effect))
+        counting = Counting(are_counts, effect)
+        return Given(sample.table, sample.y, sample.weight * scale, counting, keys is not None)
 
 
 def _from_leaves(result: Result) -> Outcomes | None:

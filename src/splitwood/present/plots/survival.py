@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from splitwood.assess.segments import segments_of
-from splitwood.data.dataset import Sample
 from splitwood.present.brief import brief_clauses
 from splitwood.present.folding import most_important_splits
 from splitwood.present.plots.canvas import in_percent, plain_number
@@ -44,11 +43,10 @@ class Lives(NamedTuple):
     caption: str
 
     @staticmethod
-    def of(result: Result, sample: Sample | None) -> "Lives":
+    def of(result: Result, sample: Given | None) -> "Lives":
         tree, target = result.tree, result.target
         curves, units = tree.curves, tree.weight / segments_of(result).effective_rows.clip(TINY)
         if sample:
-            assert isinstance(sample, Given)
             curves = tree.with_curves(sample).curves
             sums, squares = (tree.weigh(sample.table, sample.weight**power) for power in (1, 2))
             units = sums / effective_rows(sums, squares, sample.counting).clip(TINY)
@@ -59,6 +57,8 @@ class Lives(NamedTuple):
         caption = "Kaplan-Meier curves"
         caption += " with pointwise 95% bands." if curves.risk else "; give rows for their bands."
         caption += f" {given_rows(sample)}" if sample else " On the training rows."
+        if sample and not sample.is_grouped and (group := result.profile and result.profile.group):
+            caption += f" They have no {group!r}, so they count as independent."
         scale = SECONDS[unit_of(longest)] if is_duration else 1
         times = curves.risk.times if curves.risk else round_times(longest, is_duration)
         return Lives(curves, units, times, longest, scale, axis, caption)
@@ -80,7 +80,7 @@ class Lives(NamedTuple):
 
 
 def survival_plot(
-    result: Result, sample: Sample | None, *, width: float = PAGE_WIDTH, heading: bool = True
+    result: Result, sample: Given | None, *, width: float = PAGE_WIDTH, heading: bool = True
 ) -> Figure:
     tree, lives, across = result.tree, Lives.of(result, sample), in_points(width)
     caption, risk, leaves = lives.caption, lives.curves.risk, tree.leaves
