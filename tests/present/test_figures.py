@@ -13,7 +13,7 @@ import splitwood
 from splitwood import SplitwoodError
 from splitwood.cli.app import run
 from splitwood.present.plots.panels import box_of
-from splitwood.present.plots.shown import Given
+from splitwood.present.plots.shown import GivenRows
 from splitwood.present.plots.survival import Lives
 from splitwood.targets.survival.bands import band
 
@@ -73,7 +73,7 @@ def test_bands_cover_on_new_rows(is_weighted):
         X, time, event = lifetimes(240, seed, digits=9)
         weight = np.random.default_rng(-seed % 999).lognormal(0, 0.7, 240) if is_weighted else None
         sample = model._sample(X, model._paired(X, time, {"observed": event}), weight)
-        lives = Lives.of(model.result, Given.of(model.result, sample, None))
+        lives = Lives.of(model.result, GivenRows.of(model.result, sample, None))
         for x, node in enumerate(model.result.tree.leaves):
             steps, variance = lives.curves.of_node(node), lives.curves.risk.variance
             for truth in 0.7, 0.4:

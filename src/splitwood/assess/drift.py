@@ -110,11 +110,8 @@ class Drift:
             under_priors = distances[-1] < distances[0]
         self.under_priors = under_priors
 
-    def _shift(self, expected: np.ndarray, counts: np.ndarray, *inputs: int) -> Change:
-        """Shares are as unsure as those of the least sure of the inputs behind them."""
-        then, now = np.min(
-            [self._sizes[j] for j in inputs] or [(self.n_rows,) * 2], axis=0
-        ).tolist()
+    def _shift(self, expected: np.ndarray, counts: np.ndarray, then: float, now: float) -> Change:
+        """`then` and `now` are the independent rows in training and here."""
         actual = counts / counts.sum()
         n_bins = int(np.count_nonzero(expected + actual))
         by_chance = psi_by_chance(n_bins, then, now, self._chance)
@@ -128,19 +125,23 @@ class Drift:
 
     def _input_shift(self, j: int, under_priors: bool) -> Change | None:
         expected = _shares(_bins_of(self.result, j), under_priors)
-        return self._shift(expected, self.counts.bins[j][:BELOW], j) if len(expected) else None
+        counts = self.counts.bins[j][:BELOW]
+        return self._shift(expected, counts, *self._sizes[j]) if len(expected) else None
 
     def _of_predictions(self, counts: np.ndarray | None) -> tuple[str, Change | None]:
         """`counts` are by node for a tree, and else by the bins of the risk score."""
         tree, profile = self.result.predictor.single_tree, self.result.profile
         if counts is None:
             return RISK, None
+        # Predictions are as unsure as the least sure of the inputs behind them.
+        then = min((own[0] for own in self._sizes.values()), default=self.n_rows)
+        now = min((own[1] for own in self._sizes.values()), default=self.n_rows)
         if tree:
             weight = (tree.training_sums.weight if self.under_priors else tree.weight)[tree.leaves]
-            return LEAVES, self._shift(weight / weight.sum(), counts[tree.leaves], *self._sizes)
+            return LEAVES, self._shift(weight / weight.sum(), counts[tree.leaves], then, now)
         assert profile and profile.risk
         expected = _shares(profile.risk, self.under_priors)
-        return RISK, self._shift(expected, counts[:BELOW], *self._sizes)
+        return RISK, self._shift(expected, counts[:BELOW], then, now)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row of the table for each input in use, the most shifted first."""

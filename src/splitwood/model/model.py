@@ -420,13 +420,13 @@ class Model:
         `groups` are read as by `evaluate`.
         """
         from splitwood.present.plots import plot
-        from splitwood.present.plots.shown import Given
+        from splitwood.present.plots.shown import GivenRows
 
         y = self._paired(X, y, take_partners(options))
         if sample := self._sample(X, y, sample_weight):
             frame = as_frame(X)
             groups = fitted_group(frame.names, self.result) if groups is None else groups
-            sample = Given.of(self.result, sample, read_groups(frame, groups))
+            sample = GivenRows.of(self.result, sample, read_groups(frame, groups))
         return plot(self.result, kind, sample, **options)
 
     def report(

@@ -10,7 +10,7 @@ from splitwood.present.plots.colours import GRID, INK, MUTED
 from splitwood.present.plots.lettering import BOLD_WIDTH, width_of, wrapped
 from splitwood.present.plots.panels import panels_of
 from splitwood.present.plots.print_size import EDGE, LINE, PAGE_WIDTH, SIZE, Sheet, in_points
-from splitwood.present.plots.shown import Given
+from splitwood.present.plots.shown import GivenRows
 from splitwood.present.plots.tree import drawn_notes, key_places, splits_to_draw
 from splitwood.present.plots.tree_cards import answer_lines, question_of
 from splitwood.present.significance import split_tests, tests_note
@@ -32,7 +32,7 @@ MOST_LINES, LONGEST_TITLE = 9, 120
 
 def panels_plot(
     result: Result,
-    sample: Given | None,
+    sample: GivenRows | None,
     *,
     width: float = PAGE_WIDTH,
     max_depth: int | None = None,
@@ -121,7 +121,7 @@ def _splits_that_fit(tree: Tree, max_depth: int | None, most: int) -> np.ndarray
 
 
 def _node_texts(
-    result: Result, sample: Given | None, top: Tree, nodes: np.ndarray, rooms: np.ndarray
+    result: Result, sample: GivenRows | None, top: Tree, nodes: np.ndarray, rooms: np.ndarray
 ) -> list[tuple[list[str], list[str]]]:
     """For each node, its lines in bold and those that follow."""
     tree, tests, texts = result.tree, split_tests(result), []

@@ -11,7 +11,7 @@ from splitwood.assess.segments import segments_of
 from splitwood.errors import SplitwoodError
 from splitwood.present.plots.canvas import plain_number
 from splitwood.present.plots.colours import INK, MUTED, tint
-from splitwood.present.plots.shown import Given, given_rows
+from splitwood.present.plots.shown import GivenRows, given_rows
 from splitwood.present.plots.survival import SHARES, Lives
 from splitwood.results.result import Result
 from splitwood.tolerances import NEAR, TINY
@@ -37,7 +37,7 @@ class Panels(NamedTuple):
         return {at: self.show(at) for at in locator.tick_values(low, high) if low <= at <= high}
 
 
-def panels_of(result: Result, sample: Given | None, ends: np.ndarray) -> Panels:
+def panels_of(result: Result, sample: GivenRows | None, ends: np.ndarray) -> Panels:
     """`ends` are the nodes that get one."""
     if result.target.classes:
         return _bars(result, sample, ends)
@@ -52,11 +52,11 @@ def _percent(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
-def _source(sample: Given | None) -> str:
+def _source(sample: GivenRows | None) -> str:
     return given_rows(sample) if sample else "On the training rows."
 
 
-def _bars(result: Result, sample: Given | None, ends: np.ndarray) -> Panels:
+def _bars(result: Result, sample: GivenRows | None, ends: np.ndarray) -> Panels:
     tree, target, k = result.tree, result.target, len(result.target.classes)
     if k > MOST_CLASSES:
         raise SplitwoodError(f"Panels show up to {MOST_CLASSES} classes. Draw the tree plot.")
@@ -90,7 +90,7 @@ def _bars(result: Result, sample: Given | None, ends: np.ndarray) -> Panels:
     )
 
 
-def _curves(result: Result, sample: Given | None) -> Panels:
+def _curves(result: Result, sample: GivenRows | None) -> Panels:
     lives = Lives.of(result, sample)
 
     def draw(axes: Axes, node: int) -> None:
@@ -121,7 +121,7 @@ def box_of(values: np.ndarray, weight: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _boxes(result: Result, sample: Given | None, ends: np.ndarray) -> Panels:
+def _boxes(result: Result, sample: GivenRows | None, ends: np.ndarray) -> Panels:
     if sample is None:
         raise SplitwoodError("Box plots need rows. Give X and y, or --data.")
     tree = result.tree
@@ -153,7 +153,7 @@ def _boxes(result: Result, sample: Given | None, ends: np.ndarray) -> Panels:
     )
 
 
-def _rates(result: Result, sample: Given | None, ends: np.ndarray) -> Panels:
+def _rates(result: Result, sample: GivenRows | None, ends: np.ndarray) -> Panels:
     """Counts and costs are mostly zero, so a box would say nothing."""
     tree, checks, segments = result.tree, result.target.checks, segments_of(result)
     sums = segments.sum_rows(sample) if sample else segments.training_sums

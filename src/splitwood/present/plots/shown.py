@@ -37,21 +37,23 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Given(Sample):
+class GivenRows(Sample):
     """Rows that the user gave, with their weights in units of rows."""
 
-    counting: Counting
-    is_grouped: bool
+    are_counts: bool
+    keys: np.ndarray | None  # A hash of each row's group.
 
     @staticmethod
-    def of(result: Result, sample: Sample, keys: np.ndarray | None) -> "Given":
-        (scale, are_counts), effect = read_as(result, Size.of(sample.weight)), 1.0
-        if keys is not None:
-            value = result.predictor.score(sample.table, sample.rows)[0]
-            outcomes = result.target.outcomes(sample, value)
-            effect = outcome_clusters(outcomes, keys[sample.rows]).design_effect(*ERRORS)
-        counting = Counting(are_counts, effect)
-        return Given(sample.table, sample.y, sample.weight * scale, counting, keys is not None)
+    def of(result: Result, sample: Sample, keys: np.ndarray | None) -> "GivenRows":
+        scale, are_counts = read_as(result, Size.of(sample.weight))
+        return GivenRows(sample.table, sample.y, sample.weight * scale, are_counts, keys)
+
+    def counting(self, result: Result) -> Counting:
+        if self.keys is None:
+            return Counting(self.are_counts)
+        outcomes = result.target.outcomes(self, result.predictor.score(self.table, self.rows)[0])
+        clusters = outcome_clusters(outcomes, self.keys[self.rows])
+        return Counting(self.are_counts, clusters.design_effect(*ERRORS))
 
 
 def _from_leaves(result: Result) -> Outcomes | None:

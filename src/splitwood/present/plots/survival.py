@@ -13,7 +13,7 @@ from splitwood.present.plots.canvas import in_percent, plain_number
 from splitwood.present.plots.colours import GRID
 from splitwood.present.plots.lettering import width_of, wrapped
 from splitwood.present.plots.print_size import EDGE, LINE, PAGE_WIDTH, SIZE, Sheet, in_points
-from splitwood.present.plots.shown import Given, given_rows
+from splitwood.present.plots.shown import GivenRows, given_rows
 from splitwood.results.result import Result
 from splitwood.targets.survival.bands import SECONDS, band, round_times, unit_of
 from splitwood.targets.survival.curves import Curves
@@ -43,13 +43,13 @@ class Lives(NamedTuple):
     caption: str
 
     @staticmethod
-    def of(result: Result, sample: Given | None) -> "Lives":
+    def of(result: Result, sample: GivenRows | None) -> "Lives":
         tree, target = result.tree, result.target
         curves, units = tree.curves, tree.weight / segments_of(result).effective_rows.clip(TINY)
         if sample:
             curves = tree.with_curves(sample).curves
             sums, squares = (tree.weigh(sample.table, sample.weight**power) for power in (1, 2))
-            units = sums / effective_rows(sums, squares, sample.counting).clip(TINY)
+            units = sums / effective_rows(sums, squares, sample.counting(result)).clip(TINY)
         assert curves
         longest, is_duration = curves.steps[:, 0].max(), getattr(target, "is_duration", False)
         axis = result.schema.short_title(target.name)
@@ -57,7 +57,7 @@ class Lives(NamedTuple):
         caption = "Kaplan-Meier curves"
         caption += " with pointwise 95% bands." if curves.risk else "; give rows for their bands."
         caption += f" {given_rows(sample)}" if sample else " On the training rows."
-        if sample and not sample.is_grouped and (group := result.profile and result.profile.group):
+        if sample and sample.keys is None and (group := result.profile and result.profile.group):
             caption += f" They have no {group!r}, so they count as independent."
         scale = SECONDS[unit_of(longest)] if is_duration else 1
         times = curves.risk.times if curves.risk else round_times(longest, is_duration)
@@ -80,7 +80,7 @@ class Lives(NamedTuple):
 
 
 def survival_plot(
-    result: Result, sample: Given | None, *, width: float = PAGE_WIDTH, heading: bool = True
+    result: Result, sample: GivenRows | None, *, width: float = PAGE_WIDTH, heading: bool = True
 ) -> Figure:
     tree, lives, across = result.tree, Lives.of(result, sample), in_points(width)
     caption, risk, leaves = lives.caption, lives.curves.risk, tree.leaves
