@@ -158,3 +158,35 @@ def test_groups_change_no_plot_that_has_no_bands(kind):
     model, new = fitted_on(customers(rng, 200, 5), max_leaves=3), customers(rng, 50, 5)
     grouped, plain = (model.plot(kind, own, new["bad"]) for own in (new, new.drop("customer")))
     assert svg_text(grouped) == svg_text(plain)
+
+
+def volume_of(model, rows, month):
+    return model.evaluate(rows, by=pl.Series("month", month + 1)).verdicts["volume"]
+
+
+@pytest.mark.parametrize("max_depth", [0, 2])
+def test_whole_groups_that_fall_in_random_months_are_no_change_in_volume(max_depth):
+    rng = np.random.default_rng(0)
+    model, new = fitted_on(customers(rng, 300, 5), max_depth=max_depth), customers(rng, 60, 50)
+    months = (rng.integers(6, size=60).repeat(50) for _ in range(20))
+    assert sum(bool(volume_of(model, new, month).findings) for month in months) <= 1
+
+
+def test_a_month_in_which_every_group_has_half_its_rows_is_named():
+    rng = np.random.default_rng(0)
+    model, new = fitted_on(customers(rng, 300, 5)), customers(rng, 8, 550)
+    found = volume_of(model, new, np.tile(np.arange(550) // 100, 8)).findings
+    assert [own.when for own in found] == ["in 6"]
+
+
+def test_the_editor_widens_its_validation_intervals():
+    from splitwood.editor.views import Views
+
+    rng, widths = np.random.default_rng(0), []
+    old, new = shops(rng), shops(rng, first=100)
+    for groups in old["shop"], None:
+        model = sw.TreeClassifier(max_depth=0).fit(old[["x"]], old["bought"], groups=groups).model_
+        editor = model.editor(old, old["bought"], groups=groups, X_val=new, y_val=new["bought"])
+        _, validation = Views(editor).tree(editor.result)["nodes"][0]["sets"]
+        widths.append(np.ptp([*map(float, validation["interval"].replace("%", "").split(" to "))]))
+    assert widths[0] > 1.8 * widths[1]

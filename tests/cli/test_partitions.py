@@ -52,7 +52,12 @@ def test_csv_files_with_validation_and_test_rows(cli, table, in_this_thread, mon
     table.head(800).write_csv("first.csv")
     more = "--target Status --max-depth 3 --n-bins 50 --costs bad:good=3 --json"
     held_out = "--validation loans/2.parquet --test loans/2*.parquet"
-    assert cli(f"fit loans/[01].csv {more} --group Age {held_out}").json()["test"]
+    grouped = cli(f"fit loans/[01].csv {more} --group age {held_out} --out m.json").json()["test"]
+    for rows in "loans/2*.csv", "loans/2.csv":
+        checked = cli(f"evaluate m.json {rows} --json")
+        assert "independent" not in checked.err
+        for name, bounds in checked.json()["intervals"].items():
+            assert grouped["intervals"][name] == pytest.approx(bounds)
     remote = cli(f"fit loans/[01].csv {more} {held_out}").json()
     local = cli(f"fit first.csv {more} --validation loans/2.csv --test loans/2.csv").json()
     assert_same_leaves(remote, local)

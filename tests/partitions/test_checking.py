@@ -50,3 +50,21 @@ def test_the_report_and_the_notices_of_partitioned_test_rows():
         assert "Test rows" in tree.model_.report(X=frame, y=y)
     with pytest.raises(SplitwoodError, match="None of the held-out rows has a class"):
         tree.model_.evaluate(frame, partitioned(others["flag"], 3))
+
+
+def test_groups_count_on_partitions_as_in_one_table():
+    X, others = messy_rows(0)
+    X["shop"], y = others["number"].rank() // 20, others["flag"]
+    local, remote = (
+        TreeClassifier(**OPTIONS).fit(X.drop(columns="shop"), y, groups=X["shop"]).model_
+        for X, y in [(X, y), (partitioned(X, 3), partitioned(y, 3))]
+    )
+    ours, theirs = remote.result.profile, local.result.profile
+    assert ours.group == "shop" and theirs.design_effects["flag"] > 5
+    assert ours.design_effects == pytest.approx(theirs.design_effects, rel=0.1)  # It has bins.
+
+    X, others = messy_rows(1)
+    X["shop"], y = others["number"].rank() // 20, others["flag"]
+    checked = local.evaluate(partitioned(X, 4), partitioned(y, 4))
+    assert checked.effective_rows == pytest.approx(local.evaluate(X, y).effective_rows)
+    assert checked.effective_rows < 200

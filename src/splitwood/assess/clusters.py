@@ -5,13 +5,14 @@ A mean's design effect is its cluster-robust variance over that of independent r
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from msgspec import structs
 
 from splitwood.columns.series import dense
 from splitwood.data.dataset import Sample
-from splitwood.data.dependence import MOST_GROUPS, errors_from_mean, merged_by_key
+from splitwood.data.dependence import MOST_GROUPS, Errors, errors_from_mean, merged_by_key
 from splitwood.data.table import Table
 from splitwood.results.profile import Bins, Profile
 from splitwood.targets.outcomes import Outcomes
@@ -54,6 +55,15 @@ class Clusters:
             return 1
         return max(float(together * total.sum() / sampled.sum() / apart), 1)
 
+    def design_effect_of_share(self, part: "Clusters") -> float:
+        """Of the share of the weight that some of these rows have. It is 1 if they take the same
+        share of every group."""
+        _, ours, theirs = np.intersect1d(self.keys, part.keys, True, True)
+        by_group = self.by_group[:, :2] * [1, 0]
+        by_group[ours, 1] = part.by_group[theirs, 0]
+        in_all = np.append(self.in_all[:1, :2], part.in_all[:1, [1, 1]], axis=1)
+        return Clusters(self.keys, by_group, in_all).design_effect(0)
+
 
 ERRORS, CLASSES = (0, 1), 2  # The quantities of `outcome_clusters`.
 
@@ -67,18 +77,23 @@ def outcome_clusters(outcomes: Outcomes, keys: np.ndarray) -> Clusters:
 
 def input_clusters(
     bins: dict[int, Bins], table: Table, weight: np.ndarray, keys: np.ndarray
-) -> Clusters | None:
-    """A row's quantities are the numbers of its bins."""
+) -> Clusters:
+    """A row's quantities are the numbers of its bins. Without inputs, it has just its weight."""
     places = ((weight, own.places(dense(table.columns[j]))) for j, own in bins.items())
-    return Clusters.of(keys, places) if bins else None
+    return Clusters.of(keys, places if bins else [(weight, weight)])
+
+
+def _of_training(
+    bins: dict[int, Bins], errors: Errors, rows: Sample, keys: np.ndarray
+) -> tuple[Clusters, Clusters]:
+    of_errors = Clusters.of(keys[rows.rows], [(rows.weight[rows.rows], errors(rows))])
+    return of_errors, input_clusters(bins, rows.table, rows.weight, keys)
 
 
 def with_design_effects(profile: Profile, rows: Sample, keys: np.ndarray) -> Profile:
-    names, target, used = rows.schema.names, rows.target, rows.rows
-    bins = {names.index(name): own for name, own in profile.inputs.items()}
-    errors = Clusters.of(keys[used], [(rows.weight[used], errors_from_mean(rows)(rows))])
-    effects = {target.name: errors.design_effect(0)}
-    if inputs := input_clusters(bins, rows.table, rows.weight, keys):
-        effects |= {name: inputs.design_effect(i) for i, name in enumerate(profile.inputs)}
+    bins = {rows.schema.position(name): own for name, own in profile.inputs.items()}
+    errors, inputs = rows.add_up(partial(_of_training, bins, errors_from_mean(rows)), keys)
+    effects = {rows.target.name: errors.design_effect(0)}
+    effects |= {name: inputs.design_effect(i) for i, name in enumerate(profile.inputs)}
     # Rounded, so that the order of the rows does not show in the model file.
     return structs.replace(profile, design_effects={n: round(e, 3) for n, e in effects.items()})

@@ -59,8 +59,8 @@ def read_batch(
     X: Any,
     y: Any = None,
     sample_weight: Any = None,
-    *,
     groups: Any = None,
+    *,
     counter: Unseen | None = None,
     any_classes: bool = False,
 ) -> Batch:

@@ -286,8 +286,10 @@ def _volume(whole: "Findings") -> Iterator[Finding]:
     for period, size in sizes.items():
         usual = float(np.median([n for other, n in sizes.items() if other != period]))
         index = (size / usual - 1) * math.log(size / usual)
+        ours, theirs = (own.summary.inputs.clusters for own in (whole, whole.groups[period]))
+        design_effect = ours.design_effect_of_share(theirs) if ours and theirs else 1
         # Like the index, this is about the square of a relative difference between two counts.
-        change = Change(index, z**2 * 2 * per_row / usual)
+        change = Change(index, z**2 * 2 * per_row * design_effect / usual)
         figures = f"{count(size)}, where the others have about {usual:,.0f}"
         yield Finding("rows", figures, change, "groups", (period,), f"in {quoted(period)}")
     times = list(whole.times.values())

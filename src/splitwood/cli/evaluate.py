@@ -75,12 +75,10 @@ def evaluate(path: str, data: str, as_json: bool, **flags: Any) -> None:
     in_use = load(flags["against"]).result if flags["against"] else None
     if in_use:
         check_comparable(result, in_use, is_partitioned)
-    if is_partitioned and flags["group"]:
-        raise SplitwoodError("--group is allowed for in one table, not in partitions.")
     pairs: list[Paired | None] = []
     with progress_bar("Evaluating") as progress:
         if is_partitioned:
-            parts = partitions.parts_of(data, flags, partial(_read, flags, result.needed), progress)
+            parts = partitions.parts_of(data, flags, partial(_read, flags, result, None), progress)
             with partitions.on_cluster(flags):
                 summaries = summaries_of(result, parts)
         else:
@@ -115,21 +113,13 @@ def _summarise_file(
     """If there is a model `in_use`, each batch adds to the `pairs`."""
     summaries, unseen, schema = Summaries(), Unseen(), result.schema
     for source, share in open_batches(data, read_options(flags)):
-        X, y, weight, by, _ = _read(flags, result.needed, source, schema)
+        X, y, weight, groups, by, _ = _read(flags, result, in_use, source, schema)
         is_checked = bool(summaries.whole and summaries.whole.tested)
-        group = flags["group"] or fitted_group(source.names, result, in_use)
-        groups = read_column(source, group, "text") if group else None
-        batch = read_batch(
-            result, X, y, weight, groups=groups, counter=unseen, any_classes=is_checked
-        )
+        batch = read_batch(result, X, y, weight, groups, counter=unseen, any_classes=is_checked)
         summaries += summarise(result, batch, by)
         if in_use:
-            X, y, *_ = _read(
-                flags | {"target": flags["target"] or schema.target.name},
-                in_use.needed,
-                source,
-                in_use.schema,
-            )
+            theirs = flags | {"target": flags["target"] or schema.target.name}
+            X, y, *_ = _read(theirs, in_use, None, source, in_use.schema)
             other = read_batch(in_use, X, y, weight, counter=unseen, any_classes=is_checked)
             pairs.append(Paired.of([result, in_use], [batch, other]))
         if progress:
@@ -138,12 +128,17 @@ def _summarise_file(
     return summaries
 
 
-def _read(flags: Flags, needed: list[int], source: Source, schema: Schema) -> Part:
+def _read(
+    flags: Flags, result: Result, other: Result | None, source: Source, schema: Schema
+) -> Part:
+    """For one model. The rows are grouped as its fit's were, or else as the other model's."""
     name = _target_name(source, schema, flags["target"])
     y = read_outcomes(source, schema, name) if name else None
     weight = read_column(source, flags["weight"], "number") if flags["weight"] else None
     by = read_column(source, flags["by"], "infer") if flags["by"] else None
-    return Part(read_for_model(source, schema, needed), y, weight, by)
+    group = flags["group"] or fitted_group(source.names, result, other)
+    groups = read_column(source, group, "text") if group else None
+    return Part(read_for_model(source, schema, result.needed), y, weight, groups, by)
 
 
 def _target_name(source: Source, schema: Schema, given: str | None) -> str | None:

@@ -103,7 +103,8 @@ def _fit_partitions(
         if not test:
             return model, None
         with progress_bar("Evaluating") as progress:
-            summaries = summaries_of(model.result, partitions.held_out_parts(test, flags, progress))
+            parts = partitions.held_out_parts(test, flags, progress, model.result)
+            summaries = summaries_of(model.result, parts)
     if not (summaries.whole and summaries.whole.tested):
         raise SplitwoodError("None of the held-out rows has a target.")
     return model, Assessment(model.result, summaries, flags["weight_kind"], "")

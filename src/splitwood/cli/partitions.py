@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from splitwood.assess.summary import fitted_group
 from splitwood.cli.flags import Flags, make_method, read_options
 from splitwood.cli.help import flag
 from splitwood.cli.inputs import problem_of, read_column, rows_of
@@ -25,6 +26,7 @@ from splitwood.methods.option import Group
 from splitwood.partitions.dataset import Partitions
 from splitwood.partitions.parts import Part, Parts
 from splitwood.partitions.reading import for_partitions, read_partitions
+from splitwood.results.result import Result
 from splitwood.targets import Classes, Target, infer_kind
 from splitwood.workers import Progress, count_threads
 
@@ -103,10 +105,15 @@ def _open(flags: Flags, read: Callable[..., Part], where: Any, schema: Schema | 
     return read(source, schema)
 
 
-def held_out_parts(pattern: str, flags: Flags, progress: Progress | None = None) -> Parts:
-    return parts_of(
-        pattern, flags, lambda source, schema: Part(*rows_of(source, flags, schema)), progress
-    )
+def held_out_parts(
+    pattern: str, flags: Flags, progress: Progress | None = None, result: Result | None = None
+) -> Parts:
+    def read(source: Source, schema: Schema) -> Part:
+        group = fitted_group(source.names, result)
+        groups = read_column(source, group, "text") if group else None
+        return Part(*rows_of(source, flags, schema), groups)
+
+    return parts_of(pattern, flags, read, progress)
 
 
 def read_training(flags: Flags, progress: Progress | None) -> tuple[Method, Partitions]:
@@ -165,4 +172,4 @@ def _training_part(flags: Flags, source: Source, schema: Schema | None) -> Part:
         groups = read_column(source, flags["group"], "levels") if flags["group"] else None
         return Part(*rows_of(source, flags, schema), groups)
     problem = problem_of(source, flags)
-    return Part(problem.inputs, problem.y, problem.weight, problem.groups, source.habits)
+    return Part(problem.inputs, problem.y, problem.weight, problem.groups, habits=source.habits)

@@ -43,9 +43,12 @@ class Views:
         if rows:
             sums = segments.sum_rows(rows)
             weights = (segments.weigh(rows.table, rows.weight**power) for power in (1, 2))
-            sizes = effective_rows(
-                next(weights), next(weights), Counting(result.weight_kind != "relative")
+            # The validation rows come in groups like the training rows'.
+            effects = result.profile.design_effects if result.profile else {}
+            counting = Counting(
+                result.weight_kind != "relative", effects.get(result.target.name, 1)
             )
+            sizes = effective_rows(next(weights), next(weights), counting)
             rates, differs = (
                 segments.checks.rates(segments.value, sums, sizes),
                 segments.differing(sums, sizes),

@@ -82,8 +82,8 @@ def fit_model(
         profile = with_risk(
             profile, outcomes["training"], fitted.target.objective.class_weight(rows)
         )
-    if data.given.groups is not None and not isinstance(data, Partitions):
-        profile = structs.replace(profile, group=name_of(data.given.groups) or None)
+    if data.given.groups is not None:
+        profile = structs.replace(profile, group=name_of(data.given.groups))
         profile = with_design_effects(profile, rows, data.dependence.keys)
     if not fitted.predictor.crisp_tree:
         profile = with_bands(profile, outcomes["training"])

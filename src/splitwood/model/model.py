@@ -196,15 +196,13 @@ class Model:
                 raise SplitwoodError("against must be a model, as `load` or `model_` gives one.")
             check_comparable(self.result, against.result, is_dask_frame(X))
         name = by if isinstance(by, str) else name_of(by) or "group"
-        if is_dask_frame(X) and groups is not None:
-            raise SplitwoodError("Groups are allowed for in one table, not in partitions.")
+        if groups is None:
+            names = list(X.columns) if is_dask_frame(X) else as_frame(X).names
+            groups = fitted_group(names, self.result, against.result if against else None)
         if is_dask_frame(X):
-            summaries = summaries_of(self.result, of_frame(X, y, sample_weight, by))
+            summaries = summaries_of(self.result, of_frame(X, y, sample_weight, groups, by))
         else:
-            if groups is None:
-                in_use = against.result if against else None
-                groups = fitted_group(as_frame(X).names, self.result, in_use)
-            batch = read_batch(self.result, X, y, sample_weight, groups=groups)
+            batch = read_batch(self.result, X, y, sample_weight, groups)
             summaries = summarise(
                 self.result, batch, as_frame(X).column(by) if isinstance(by, str) else by
             )

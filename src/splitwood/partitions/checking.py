@@ -83,7 +83,6 @@ def _under_priors(
 
 
 def summaries_of(result: Result, parts: Parts) -> Summaries:
-    """A part's groups may be the name of a column of its inputs."""
     found = parts.add_up(partial(_summarised, result), result.schema)
     summaries, unseen = found or (Summaries(), Unseen())
     tested = summaries.whole and summaries.whole.tested
@@ -97,10 +96,9 @@ def summaries_of(result: Result, parts: Parts) -> Summaries:
 
 
 def _summarised(result: Result, part: Part, where: str) -> tuple[Summaries, Unseen] | None:
-    frame, by, unseen = as_frame(part.X), part.groups, Unseen()
+    frame, unseen = as_frame(part.X), Unseen()
     if not frame.n_rows:
         return None
-    if isinstance(by, str):
-        by = frame.column(by)
-    batch = read_batch(result, frame, part.y, part.weight, counter=unseen, any_classes=True)
+    batch = read_batch(result, frame, *part[1:4], counter=unseen, any_classes=True)
+    by = frame.column(part.by) if isinstance(part.by, str) else part.by
     return summarise(result, batch, by), unseen

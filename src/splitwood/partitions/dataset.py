@@ -26,6 +26,7 @@ class Column:
     """An array for each partition."""
 
     parts: list[Task]
+    name: str | None = None
 
     def sum(self) -> np.float64:
         return self._totals[0]

@@ -27,7 +27,8 @@ class Part(NamedTuple):
     X: Any
     y: Any
     weight: Any = None
-    groups: Any = None  # Those that folds keep together, or those to evaluate by.
+    groups: Any = None  # Of like rows. This and `by` may name a column of X.
+    by: Any = None  # What to evaluate by.
     habits: dict[str, Any] | None = None  # Of a file: the schema's fields for its spelling.
 
 
@@ -77,12 +78,15 @@ def _opened(wrap: Any, open: Any, job: Any, schema: Schema | None, source: Any, 
         raise SplitwoodError(str(error) if name in str(error) else f"In {name}: {error}") from None
 
 
-def of_frame(X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Parts:
+def of_frame(
+    X: Any, y: Any, sample_weight: Any = None, groups: Any = None, by: Any = None
+) -> Parts:
     """Partitions are paired by position, as rows are."""
     import dask
 
     columns = []
-    for name, given in {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups}.items():
+    named = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups, "by": by}
+    for name, given in named.items():
         if given is None or np.isscalar(given):
             columns.append([given] * X.npartitions)
         elif (is_dask_frame(given) or is_dask_series(given)) and given.npartitions == X.npartitions:
@@ -105,7 +109,7 @@ def _together(*columns: Any) -> tuple[Any, ...]:
 
 def _open(columns: tuple[Any, ...], schema: Schema | None) -> Part:
     part = Part(*columns)
-    check_aligned(X=part.X, y=part.y, sample_weight=part.weight, groups=part.groups)
+    check_aligned(X=part.X, y=part.y, sample_weight=part.weight, groups=part.groups, by=part.by)
     return part
 
 
