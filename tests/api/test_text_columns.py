@@ -1,7 +1,9 @@
 """A frame's text is read as a file's is."""
 
 import datetime as dt
-from zoneinfo import ZoneInfo
+import re
+from importlib.metadata import requires
+from zoneinfo import ZoneInfo, reset_tzpath
 
 import msgspec
 import numpy as np
@@ -132,6 +134,19 @@ def test_plain_times_are_placed_as_python_places_them():
     placed = from_clock(np.array([*map(to_microseconds, times), np.nan]), zone.key)
     expected = [time.replace(tzinfo=zone).timestamp() * 1e6 for time in times]
     np.testing.assert_array_equal(placed, [*expected, np.nan])
+
+
+def test_zones_need_no_database_on_the_machine(tmp_path):
+    assert any(re.fullmatch(r"tzdata[^;]*", needed) for needed in requires("splitwood"))
+    X = pd.DataFrame({"x": pd.date_range("2024-07-01", periods=60, freq="h", tz="Asia/Tokyo")})
+    plain_tree().fit(X, Y).model_.save(tmp_path / "m.json")
+    plain = {"x": X["x"].dt.tz_localize(None)}
+    reset_tzpath([])
+    ZoneInfo.clear_cache()
+    try:
+        assert load(tmp_path / "m.json").predict(plain).tolist() == Y
+    finally:
+        reset_tzpath()
 
 
 def test_an_unknown_zone_is_refused():

@@ -49,3 +49,10 @@ def test_a_pickle_holds_the_model_file_and_no_class_of_the_engine(credit):
     assert restored.score(credit[0]).equals(model.score(credit[0])) and str(restored) == str(model)
     assert restored.subtree("largest").n_leaves == model.subtree("largest").n_leaves
     assert restored.plot("roc").axes
+
+
+def test_a_pickled_estimator_holds_the_model_file_too(credit):
+    fitted = sw.TreeClassifier(max_depth=2).fit(*credit)
+    content = pickle.dumps(fitted)
+    assert b"splitwood.trees" not in content and b'"version"' in content
+    assert (pickle.loads(content).predict_proba(credit[0]) == fitted.predict_proba(credit[0])).all()

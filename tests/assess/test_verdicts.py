@@ -126,6 +126,14 @@ def test_grouping_by_an_input_raises_no_alarm():
     assert set(checked.table("drift").filter(group="true")["shift"]) == {"expected"}
 
 
+def test_what_goes_with_a_grouping_input_raises_no_alarm():
+    (X, y), (new, outcomes) = table(0, 10_000), table(1, 6000)
+    X, new = (own.with_columns(a=pl.col("a") > 0, b=pl.col("a") + pl.col("b")) for own in (X, new))
+    checked = TreeClassifier().fit(X, y).model_.evaluate(new, outcomes, by="a")
+    assert checked.table("drift").filter(group="true", input="b")["psi"].item() > 0.25
+    assert not levels(checked)
+
+
 def test_volume_names_a_thin_month_and_a_missing_one(model):
     X, _, month = half_year()
     kept = (month != "2026-02") & (np.arange(len(X)) < 11_000)
@@ -195,6 +203,24 @@ def test_counts_show_exposure_and_events_and_whole_rows():
     assert all(row[1].isdigit() for row in grid.rows)
 
 
+def test_survival_shows_expected_and_actual_events():
+    model = TreeSurvival(max_depth=2, prune="none").fit(*table(0, 1000, "survival")).model_
+    X, y = table(1, 224, "survival")
+    checked = model.evaluate(X, y)
+    for name in ("gains", "leaves"):
+        own = checked.table(name)
+        assert own["events"].sum() == pytest.approx(y["ended"].sum())
+        assert (own["events"] / own["expected_events"]).to_list() == pytest.approx(own["hazard"])
+    assert gains_section(checked).grid.header[1:4] == ["Rows", "Expected events", "Events"]
+
+
+def test_rows_are_whole_under_priors():
+    model = TreeClassifier(priors={0: 0.95, 1: 0.05}).fit(*table(0, 2000)).model_
+    checked = model.evaluate(*table(1, 224))
+    for grid in gains_section(checked).grid, cutoffs_section(checked).grid:
+        assert {row[grid.header.index("Rows")].isdigit() for row in grid.rows} == {True}
+
+
 def test_the_report_has_the_payoffs_and_only_the_options_that_applied():
     result = TreeClassifier(decisions=LENDING).fit(*table(0, 500)).model_.result
     assert payoffs_grid(result).rows == [["approve", "100", "-500"], ["decline", "0", "0"]]
@@ -234,6 +260,20 @@ def test_the_survival_plot_has_every_row_and_labels_as_observed(n_leaves):
     assert len(shown) == min(n_leaves, 12) and shown == sorted(shown)
     assert sum(int(n) for n in re.findall(r"training,\s(\d+)\srows", key)) == 1500
     assert n_leaves > 12 or shown == pytest.approx(leaves["h"].sort().to_list(), rel=0.01)
+
+
+def test_each_survival_curve_is_that_of_the_leaf_in_its_key():
+    estimator = TreeSurvival(max_leaves=10, prune="none", min_samples_leaf=10, smoothing=50)
+    X, y = table(0, 1500, "survival")
+    model = estimator.fit(X, y).model_
+    sheet, axes = model.plot("survival").axes
+    numbers = re.findall(r"Leaf (\d+):", " ".join(text.get_text() for text in sheet.texts))
+    assert sorted(map(int, numbers)) == list(range(1, 11))
+    for number, sample, curve in zip(numbers, sheet.lines, axes.lines, strict=True):
+        time, ended = (own[model.apply(X) == int(number)] for own in y.values())
+        left = np.prod([1 - 1 / (time >= moment).sum() for moment in time[ended]])
+        assert curve.get_ydata()[-1] == pytest.approx(left, abs=1e-4)
+        assert sample.get_color() == curve.get_color()
 
 
 @pytest.mark.slow

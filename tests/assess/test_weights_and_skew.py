@@ -79,6 +79,17 @@ def test_oversampled_noise_with_gaps_gives_one_leaf(seed):
     assert found.metrics["auc"] == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_oversampled_noise_of_few_values_gives_one_leaf(seed):
+    rng, n = np.random.default_rng(seed), 600
+    X = np.c_[rng.integers(2, size=(n, 3)), rng.integers(40, 80, n), rng.integers(1, 5, n)]
+    y = rng.random(n) < 0.1
+    rows = np.r_[np.flatnonzero(~y), rng.choice(np.flatnonzero(y), (~y).sum())]
+    assert TreeClassifier().fit(X[rows], y[rows]).get_n_leaves() == 1
+    found = cross_validate(TreeClassifier(), X[rows], y[rows], 5)
+    assert found.metrics["auc"] == pytest.approx(0.5, abs=0.03)
+
+
 def test_independent_policies_that_share_their_terms_are_all_tested(tmp_path):
     rng, n = np.random.default_rng(0), 12_000
     terms = np.c_[rng.integers(18, 80, n), rng.uniform(0.2, 2, n)]

@@ -128,6 +128,13 @@ def test_categories_in_no_order_are_ordered_as_text_is():
     assert fitted.model_.schema.target.classes == ("2 years", "5 years", "10 years")
 
 
+@pytest.mark.parametrize("column", [np.array, pd.Categorical])
+def test_an_alphabetical_order_of_classes_is_stated(column):
+    y = column(["low", "medium", "high"] * 30)
+    with pytest.warns(SplitwoodWarning, match="as 'high', 'low', 'medium'. List its levels"):
+        TreeClassifier(order="auto").fit(np.arange(90)[:, None] % 3, y)
+
+
 @pytest.mark.parametrize("no, yes", [("no", "yes"), ("N", "Y"), ("F", "T")])
 def test_sql_knows_yes_and_no_that_duckdb_took_for_truths(no, yes):
     X, y = loans(3)
@@ -196,3 +203,35 @@ def test_the_number_behind_a_label_is_a_code(cli):
     pyreadstat.write_sav(table, "a.sav", variable_value_labels=labels)
     cli("fit a.sav --target y --missing-values q=9 --out m.json")
     assert sw.load("m.json").schema.columns[0].levels == ("lo", "hi")
+
+
+@pytest.mark.parametrize("like", ["Low", "High"])
+def test_an_answer_declared_missing_goes_one_way_in_rules_scores_and_sql(cli, like):
+    labels = {1: "Low", 2: "Mid", 3: "High", 9: "DK"}
+    answers = pl.DataFrame({"q": [*labels.values()] * 40})
+    is_event = answers["q"].replace("DK", like) == "High"
+    pyreadstat.write_sav(
+        pl.DataFrame({"q": [*labels] * 40, "y": is_event}).cast(pl.Float64),
+        "a.sav",
+        variable_value_labels={"q": labels},
+        variable_measure={"q": "ordinal"},
+        missing_ranges={"q": [9]},
+    )
+    cli("fit a.sav --target y --out m.json")
+    model, expected = sw.load("m.json"), [1, 1, 2, 2 if like == "High" else 1] * 40
+    assert "DK" not in model.rules()
+    assert cli("score m.json a.sav").cells()["leaf"].cast(int).to_list() == expected
+    found = duckdb.from_arrow(answers.to_arrow()).query("data", model.export("sql")).pl()
+    assert found["leaf"].to_list() == model.apply(answers).tolist() == expected
+
+
+def test_many_files_of_times_with_an_offset_are_fitted_in_threads(cli, monkeypatch):
+    threads = {"scheduler": "threads", "num_workers": 4}
+    monkeypatch.setattr(partitions, "on_cluster", lambda flags: dask.config.set(threads))
+    times = pd.date_range("2024-01-01", periods=200, freq="h", tz="+05:30")
+    table = pd.DataFrame({"opened": times, "late": np.arange(200) >= 100})
+    for part in range(40):
+        table[part::40].to_parquet(f"{part}.parquet", index=False)
+    cli("fit *.parquet --target late --prune none --max-depth 1 --out m.json")
+    model = sw.load("m.json")
+    assert "+05:30" in model.rules() and model.predict(table).tolist() == table["late"].tolist()

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -70,3 +71,21 @@ def test_grouped_validation_rows_may_come_from_standard_input(cli, loans):
 def test_a_row_of_no_weight_needs_no_group(cli, loans):
     loans.with_columns(w=pl.col("job").is_not_null().cast(int)).write_csv("weighted.csv")
     cli("fit weighted.csv --target status --group job --weight w")
+
+
+def test_policies_that_share_their_terms_stay_in_the_test_file(cli):
+    rng, n = np.random.default_rng(0), 6000
+    terms = np.c_[rng.integers(18, 80, n), rng.uniform(0.2, 2, n)]
+    terms[::2] = terms[rng.integers(150, size=n // 2)]
+    age, years = terms.T
+    claims = rng.poisson(years * np.where(age < 30, 0.3, 0.1))
+    table = pl.DataFrame({"age": age, "years": years, "log_years": np.log(years), "claims": claims})
+    table[:4000].write_csv("a.csv")
+    table[4000:].write_csv("b.csv")
+    fitted = cli("fit a.csv --target claims --exposure years --test b.csv --out m.json --json")
+    tested = fitted.json()["test"]["statistics"]
+    assert not fitted.err and tested["actual_to_expected"] == pytest.approx(1, abs=0.15)
+    assert tested == pytest.approx(cli("evaluate m.json b.csv --json").json()["statistics"])
+    for leaf in fitted.json()["leaves"]:
+        poisson_width = 2 * 1.96 * leaf["events"] ** 0.5 / leaf["exposure"]
+        assert leaf["rate_high"] - leaf["rate_low"] == pytest.approx(poisson_width, rel=0.25)

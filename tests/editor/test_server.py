@@ -288,3 +288,14 @@ def test_the_curve_of_sizes_stays_as_it_is_while_sizes_are_chosen(served, credit
     for leaves in 10, 20, 40:
         assert client.apply("subtree", leaves=leaves)["leaves"] == leaves
         assert client.ask("sequence") == first
+
+
+def test_the_best_of_hundreds_of_sizes_is_no_worse_than_the_whole_tree(served):
+    X = np.random.default_rng(0).random((2000, 2))
+    y = np.sin(9 * X[:, 0]) + X[:, 1]
+    client = served(plain_tree("variance", max_depth=10).fit(X, y).model_, X, y)
+    found, editor = client.ask("sequence"), client.editor
+    assert found["points"][-1]["leaves"] == editor.result.tree.n_leaves > len(found["points"])
+    whole = editor.evaluations(editor.state)[-1].statistics["rmse"]
+    assert client.apply("subtree", leaves=found["best"])["leaves"] == found["best"]
+    assert editor.evaluations(editor.state)[-1].statistics["rmse"] <= whole

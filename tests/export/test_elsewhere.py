@@ -188,6 +188,13 @@ def test_what_a_manual_does_not_promise_is_refused(dialect, columns, options, re
         tiny(columns, **options).export("sql", dialect=dialect)
 
 
+def test_a_query_too_long_for_bigquery_is_refused():
+    model = tiny({"x": [f"{n:03}" + "a" * 12_000 for n in range(200)] * 2}, "ab" * 200)
+    assert len(model.export("sql")) > 1_024_000
+    with pytest.raises(sw.SplitwoodError, match="a query may have 1,024,000 characters"):
+        model.export("sql", dialect="bigquery")
+
+
 class Halved(Output):
     def compute(self, value, table=None):
         return value[:, 0] / 2

@@ -9,7 +9,7 @@ import polars as pl
 import pypdfium2
 import pytest
 
-from splitwood import C50Classifier, CARTClassifier, TreeClassifier, TreeRegressor
+from splitwood import C50Classifier, CARTClassifier, Model, TreeClassifier, TreeRegressor
 from splitwood.columns.column import Column
 from splitwood.data.schema import Schema
 from splitwood.present.brief import brief_clauses, brief_condition
@@ -109,6 +109,25 @@ def test_rules_show_both_ends_and_costs_lead(opened, credit):
         assert "average cost" in page.locator(".figures li").first.inner_text()
         rates = [float(row[3][:-1]) for row in cells(page, "#segments")]
         assert rates == sorted(rates, reverse=True) and rates[0] > 50 and rates[-1] < 20
+
+
+def test_priors_payoffs_and_long_decisions_are_shown_whole(opened, credit):
+    payoffs = {
+        "approve_without_review": {"bad": -1500, "good": 100},
+        "refer_to_an_underwriter": {"bad": 0, "good": 0},
+    }
+    estimator = plain_tree(max_depth=2, priors={"bad": 0.05, "good": 0.95}, decisions=payoffs)
+    model = estimator.fit(*credit).model_
+    with opened(model.report()) as page:
+        assert "Priors: 5% for bad, 95% for good" in page.inner_text("header")
+        assert cells(page, "#payoffs") == [
+            ["approve_without_review", "-1,500", "100"],
+            ["refer_to_an_underwriter", "0", "0"],
+        ]
+        fits = "all => all.every(e => e.scrollWidth <= e.clientWidth + 1)"
+        assert page.eval_on_selector_all(".node:not([aria-expanded]), .node .verdict", fits)
+        assert all(name in page.inner_text(".viewport") for name in payoffs)
+    assert all(name in svg_text(model.plot("tree")) for name in payoffs)
 
 
 def test_rules_are_shortened_only_at_whole_conditions():
@@ -256,6 +275,17 @@ def test_rows_without_a_target_give_a_report_of_drift(opened, credit):
     with opened(model.evaluate(X.with_columns(pl.col("Seniority") * 12)).report()) as page:
         assert "Seniority" in page.inner_text("#verdict") and not page.locator("#gains").count()
         assert "New 4,454" in page.inner_text(".node")
+
+
+def test_a_report_of_drift_says_which_figures_are_the_fits(opened, checked, credit):
+    with opened(Model(checked.tested_result).evaluate(credit[0][:500]).report()) as page:
+        assert page.locator("main > *").first.get_attribute("id") == "verdict"
+        for section in "#headline", "#performance":
+            assert "when it was fitted" in page.inner_text(f"{section} h2")
+        assert re.search(r"Training 3,000.*New 500", page.inner_text(".node"), re.DOTALL)
+        for section in "#segments", "#listing", "#tree":
+            text = page.inner_text(section)
+            assert "Training rows" in text and "New rows" in text and "Test" not in text
 
 
 def as_json(view):

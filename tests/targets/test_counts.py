@@ -214,3 +214,16 @@ def test_cart_stops_growing_only_where_pruning_would_undo_it(criterion):
         options = {"criterion": criterion, "prune": "none", "cp": rng.uniform(0.005, 0.05)}
         # A limit on the leaves turns the early stop off.
         assert_same_tree(*(estimator(max_leaves=n, **options).fit(X, y) for n in (None, 400)))
+
+
+def test_the_editor_takes_the_exposure_of_validation_rows(people):
+    X, y, years = people[["age", "region"]], people["claims"], people["years"]
+    model = sw.TreeRegressor(criterion="poisson").fit(X[:600], y[:600], exposure=years[:600]).model_
+    given = {"exposure": years[:600], "X_val": X[600:], "y_val": y[600:]}
+    editor = model.editor(X[:600], y[:600], **given, exposure_val=years[600:])
+    found = editor.model.result.evaluations[-1]
+    expected = model.evaluate(X[600:], y[600:], exposure=years[600:]).statistics
+    assert found.rows == 300
+    assert found.statistics["actual_to_expected"] == pytest.approx(expected["actual_to_expected"])
+    with pytest.raises(sw.SplitwoodError, match="exposure_val="):
+        model.editor(X[:600], y[:600], **given)
