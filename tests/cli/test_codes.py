@@ -63,6 +63,13 @@ def test_one_inputs_codes_are_missing_everywhere(tmp_path):
     assert 'property="missing"' in model.export("pmml")
 
 
+def test_the_reason_for_a_coded_row_is_that_it_is_missing():
+    X, y = loans()
+    model = TreeClassifier(missing_values={"Months": [-9]}).fit(X, y).model_
+    reasons = model.score(X.filter(Months=-9), reasons=1)["reason_1"]
+    assert set(reasons) == {"Months is missing"}
+
+
 def test_a_list_of_codes_is_for_every_input():
     X, y = loans()
     X = X.drop("region").to_numpy().astype(float)

@@ -89,3 +89,18 @@ def test_policies_that_share_their_terms_stay_in_the_test_file(cli):
     for leaf in fitted.json()["leaves"]:
         poisson_width = 2 * 1.96 * leaf["events"] ** 0.5 / leaf["exposure"]
         assert leaf["rate_high"] - leaf["rate_low"] == pytest.approx(poisson_width, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    "name, event, others", [("CNSR", 0, [1, 2, 3]), ("alive", 0, [1]), ("censor", 1, [0])]
+)
+def test_the_event_of_a_censoring_flag_is_asked_for_and_obeyed(cli, name, event, others):
+    rng, arm = np.random.default_rng(0), np.arange(600) % 2
+    ends, lost = rng.exponential(np.where(arm, 200, 50)), rng.uniform(0, 300, 600)
+    flag = np.where(ends < lost, event, rng.choice(others, 600))
+    pl.DataFrame({"arm": arm, "time": np.minimum(ends, lost), name: flag}).write_csv("a.csv")
+    fit = f"fit a.csv --target time --observed {name} --json"
+    assert "event" in cli(fit, status=2).err
+    leaves = cli(f"{fit} --event {event}").json()["leaves"]
+    assert [leaf["events"] for leaf in leaves] == np.bincount(arm, ends < lost).tolist()
+    assert leaves[0]["hazard"] > 2 * leaves[1]["hazard"]
