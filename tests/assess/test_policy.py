@@ -11,6 +11,7 @@ from scipy.special import expit, xlogy
 
 import splitwood as sw
 from splitwood.assess.grades import best_starts
+from splitwood.present.findings import statistics_section
 from tests.cli.conftest import cli  # noqa: F401
 from tests.export import test_pmml, test_sas
 from tests.export.engines import assert_agrees, hardened
@@ -302,7 +303,17 @@ def test_the_cutoff_in_use_is_marked_whatever_is_set_by_hand(models, new):
     assert pl.DataFrame.equals(*(own.evaluate(*new).table("cutoffs") for own in both))
     assert ["without the overrides" in str(own.evaluate(*new)) for own in both] == [False, True]
     cutoffs = models["card"].evaluate(*new).table("cutoffs")
-    assert {*cutoffs["points"]} == {*models["card"].score(new[0])["points"]}
+    for points, rows in cutoffs["points", "rows"].gather_every(20, 1).rows():
+        scored = models["card"].with_policy(cutoff=points).score(new[0])
+        assert (scored["prediction"] == "bad").sum() == rows
+
+
+def test_a_card_with_a_cutoff_still_shows_its_training_gini(models, new):
+    both = models["card"], models["card"].with_policy(cutoff=520)
+    before, after = (
+        dict(row[:2] for row in statistics_section(m.evaluate(*new)).grid.rows) for m in both
+    )
+    assert after["Gini coefficient"] == before["Gini coefficient"] != "" == after["Misclassification"]
 
 
 def test_grades_of_a_tree_that_spreads_rows_count_whole_rows(credit):

@@ -40,7 +40,7 @@ def notices(X, y):
     return " ".join(str(warning.message) for warning in said)
 
 
-@pytest.mark.parametrize("code", [-9, -999, 999, 99])
+@pytest.mark.parametrize("code", [-1, -9, -999, 999, 99])
 def test_a_code_is_pointed_out(code):
     said = notices(*loans(code))
     assert f"Months={code}" in said and "change" not in said

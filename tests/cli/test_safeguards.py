@@ -104,3 +104,18 @@ def test_the_event_of_a_censoring_flag_is_asked_for_and_obeyed(cli, name, event,
     leaves = cli(f"{fit} --event {event}").json()["leaves"]
     assert [leaf["events"] for leaf in leaves] == np.bincount(arm, ends < lost).tolist()
     assert leaves[0]["hazard"] > 2 * leaves[1]["hazard"]
+
+
+def test_an_outcome_that_is_not_yet_known_is_not_counted_as_good(cli, loans):
+    loans.write_csv("a.csv")
+    cli("fit a.csv --target status --out m.json")
+    status = pl.when(pl.int_range(pl.len()) < 9).then(pl.lit("pending")).otherwise("status")
+    loans.with_columns(status=status).write_csv("b.csv")
+    assert "'pending'" in cli("evaluate m.json b.csv", status=2).err
+
+
+def test_tables_of_an_earlier_run_are_named(cli, loans):
+    loans.write_csv("a.csv")
+    cli("fit a.csv --target status --out m.json")
+    assert "also holds" not in cli("evaluate m.json a.csv --by job --tables t").err
+    assert "also holds 'groups.csv'" in cli("evaluate m.json a.csv --tables t").err

@@ -56,7 +56,9 @@ def trial(n=1500):
     return pl.DataFrame({"arm": arm}), np.minimum(ends, lost), ends < lost
 
 
-@pytest.mark.parametrize("name", ["CNSR", "censored", "alive", "Censor_flag", "survived"])
+@pytest.mark.parametrize(
+    "name", ["CNSR", "censored", "alive", "Censor_flag", "survived", "is_active"]
+)
 def test_a_flag_whose_name_says_censored_is_asked_about(name):
     X, time, ended = trial()
     flag = pl.Series(name, (~ended).astype(int))
@@ -74,6 +76,8 @@ def test_all_values_but_the_event_are_censored():
     plain = TreeSurvival().fit(X, time, observed=ended)
     np.testing.assert_allclose(fitted.predict(X), plain.predict(X))
     assert fitted.score(X, time, observed=reason) == plain.score(X, time, observed=ended)
+    with pytest.raises(SplitwoodError, match="only the values that it had in training"):
+        fitted.score(X, time, observed=pl.Series("CNSR", np.where(ended, "dead", "alive")))
 
 
 @pytest.mark.parametrize("ends_at_once", [False, True])

@@ -48,7 +48,7 @@ def test_the_report_and_the_notices_of_partitioned_test_rows():
     frame, y = partitioned(X[["region"]].fillna("new"), 3), partitioned(X["member"], 3)
     with pytest.warns(SplitwoodWarning, match=rf"'new' in 'region' \({X['region'].isna().sum()} "):
         assert "Test rows" in tree.model_.report(X=frame, y=y)
-    with pytest.raises(SplitwoodError, match="None of the held-out rows has a class"):
+    with pytest.raises(SplitwoodError, match="the model knows only"):
         tree.model_.evaluate(frame, partitioned(others["flag"], 3))
 
 

@@ -227,3 +227,22 @@ def test_the_editor_takes_the_exposure_of_validation_rows(people):
     assert found.statistics["actual_to_expected"] == pytest.approx(expected["actual_to_expected"])
     with pytest.raises(sw.SplitwoodError, match="exposure_val="):
         model.editor(X[:600], y[:600], **given)
+
+
+def test_a_few_very_early_events_get_no_huge_hazard():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(700, 8))
+        time = rng.exponential(np.exp(-0.5 * (X[:, 0] > 0) - 0.3 * X[:, 1]))
+        lost = rng.exponential(1, 700)
+        tree = sw.TreeSurvival(prune="evidence")
+        assert tree.fit(X, np.minimum(time, lost), observed=time <= lost).predict(X).max() < 10
+
+
+def test_evidence_counts_one_more_event_in_each_branch():
+    x, y = np.repeat([0, 1], [90, 10]), np.repeat([0, 1, 1], [81, 9, 10])
+    model = counts(prune="evidence").fit(x[:, None] + np.zeros((100, 1)), y).model_
+    events, expected = np.array([9, 10]), 0.19 * np.array([90, 10])
+    ratio = (events + 1) / (expected + 1)
+    evidence = (events * np.log(ratio) - expected * (ratio - 1)).sum()
+    assert model.table("splits")["evidence"][0] == pytest.approx(evidence)

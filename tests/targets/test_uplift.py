@@ -4,6 +4,7 @@ import json
 import runpy
 from pathlib import Path
 
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 import pytest
@@ -339,8 +340,67 @@ def test_leaves_that_were_never_treated_are_left_out(fitted):
     later = later.filter(is_listed | (later["mailed"] == "control"))
     listed = later.filter(fitted.model_.score(later)["decision"] == "treat")
     whole, part = (fitted.model_.evaluate(*parts(own)) for own in (later, listed))
-    assert whole.statistics == pytest.approx(part.statistics)
+    profit = part.statistics["incremental_profit"] * len(listed) / len(later)
+    assert whole.statistics == pytest.approx({"incremental_profit": profit})
+    assert f"{len(later) - len(listed):,} rows have only one arm" in whole.notices[0]
     assert whole.verdicts["calibration"].level in ("none", "too few rows") and str(whole)
+
+
+def test_a_list_that_had_no_control_shows_no_profit(fitted, cli):
+    later = campaign(1, 20_000)
+    is_left = fitted.model_.score(later)["decision"] == "leave"
+    later.filter(is_left | (later["mailed"] == "letter")).write_csv("later.csv")
+    fitted.model_.save("m.json")
+    done = cli("evaluate m.json later.csv --json --report r.html")
+    assert not done.json()["statistics"] and "only one arm" in done.err
+    assert "No row has a value" not in done.err
+
+
+@pytest.mark.parametrize("cause", ["spend", "region", "gaps"])
+def test_new_rows_that_are_no_experiment_are_refused(fitted, cli, cause):
+    later, rng = campaign(2, 8000), np.random.default_rng(0)
+    is_favoured = {
+        "spend": (later["spend"] > 0).fill_null(False),
+        "region": later["region"] == "north",
+        "gaps": later["spend"].is_null(),
+    }[cause]
+    later = later.filter(
+        ~is_favoured | (later["mailed"] == "letter") | pl.Series(rng.random(8000) < 0.3)
+    )
+    message = f"it goes with {cause.replace('gaps', 'spend')!r}"
+    with pytest.raises(sw.SplitwoodError, match=message):
+        fitted.model_.evaluate(*parts(later))
+    later.write_csv("later.csv")
+    fitted.model_.save("m.json")
+    assert message in cli("evaluate m.json later.csv", status=2).err
+
+
+def test_an_experiment_is_accepted_however_it_is_sorted_or_shared_among_leaves(fitted):
+    later = campaign(3, 20_000).sort("mailed", "spend")
+    is_left = fitted.model_.score(later)["decision"] == "leave"
+    later = later.filter(is_left | (later["mailed"] == "letter") | (pl.int_range(20_000) % 5 == 0))
+    parted = dd.from_pandas(later.to_pandas(), npartitions=5)
+    found = fitted.model_.evaluate(parted[INPUTS], parted[["bought", "mailed"]]).statistics
+    assert found == pytest.approx(fitted.model_.evaluate(*parts(later)).statistics)
+
+
+def test_rare_levels_in_a_lopsided_experiment_are_no_cause_to_refuse_it():
+    def rows(seed):
+        rng = np.random.default_rng(seed)
+        X = {"town": rng.zipf(1.3, 6000).clip(0, 300).astype(str), "sum": rng.lognormal(0, 3, 6000)}
+        return X, {"bought": rng.random(6000) < 0.2, "mailed": rng.random(6000) < 0.95}
+
+    model = sw.TreeUplift().fit(*rows(0)).model_
+    assert all(model.evaluate(*rows(seed)).statistics for seed in range(1, 30))
+
+
+@pytest.mark.parametrize("name", ["holdout", "in_control_group"])
+def test_a_flag_that_may_mark_the_control_is_asked_about(fitted, table, name):
+    flag = (table["mailed"] == "control").alias(name)
+    with pytest.raises(sw.SplitwoodError, match="--control"):
+        sw.TreeUplift().fit(table[INPUTS], table["bought"], treatment=flag)
+    told = sw.TreeUplift(control=True).fit(table[INPUTS], table["bought"], treatment=flag)
+    assert told.predict(table[INPUTS]) == pytest.approx(fitted.predict(table[INPUTS]))
 
 
 def test_an_outcome_to_prevent_ranks_as_its_opposite_would(table):

@@ -46,6 +46,8 @@ class Findings:
     ) -> None:
         if not summaries.whole:
             raise SplitwoodError("There are no rows to evaluate, or every weight is zero.")
+        if balance := summaries.whole.balance:
+            balance.check()
         self.result, self.summary, self.by = result, summaries.whole, by
         self._groups, self._tested = summaries.groups, summaries.whole.tested
         # For a part of the rows: all of them, its groups, and its share of the false alarms.
@@ -225,6 +227,11 @@ class Findings:
             )
         if self._tested and (n := summary.size.rows - self._tested.size.rows - n_left_out):
             found.append(f"Only the drift counts the {counted(n, 'row')} without a usable target.")
+        if self._tested and (unmeasured := self.checks.unmeasured_rows(self._tested.totals)):
+            found.append(
+                f"Leaves with {counted(unmeasured * self._scale, 'row')} have only one arm, so the "
+                "statistics that need their effects are not given, and the gains leave them out."
+            )
         profile = self.result.profile
         if profile and profile.group and self._tested and not self._tested.clusters:
             found.append(
@@ -445,7 +452,8 @@ def verdicts_table(found: Findings) -> Columns:
 
 
 def _cutoffs(found: Findings) -> Columns:
-    """A scorecard's thresholds are in points too. Overrides are no part of a cut-off."""
+    """A scorecard's thresholds are in points too: as for a cut-off, the fewest that are not
+    selected. Overrides are no part of a cut-off."""
     assert found.ranked
     target, card = found.result.target, found.result.predictor.card
     policy = target.policy and structs.replace(target.policy, overrides=())
@@ -453,7 +461,7 @@ def _cutoffs(found: Findings) -> Columns:
     scores = table.pop("threshold")
     outputs = card.outputs if card else []
     points = {
-        own.name: own.compute(values_at(target, np.array(scores))).tolist() for own in outputs
+        own.name: (own.compute(values_at(target, np.array(scores))) + 1).tolist() for own in outputs
     }
     return {"threshold": scores, **points, **table}
 

@@ -15,7 +15,7 @@ from splitwood.trees.tree import Tree
 LEAK_SHARE = 0.02
 FEWEST_ROWS_TO_SUSPECT = 100
 MOST_ROWS = 2000  # That are searched for codes.
-NINES, LEAST_CODE_SHARE = re.compile(r"-?9+"), 0.01
+CODE, LEAST_CODE_SHARE = re.compile(r"-1|-?9+"), 0.01
 POSTAL = re.compile(r"(?i)(?:^|[_ .])(?:zip|post(?:al)?[_ .]?code|zip[_ .]?code)$")
 LEAST_SERIAL = 10**7
 
@@ -87,12 +87,12 @@ def code_notices(predictor: Predictor, sample: Sample) -> list[str]:
 
 
 def _missing_code(ascending: np.ndarray) -> str | None:
-    """A common value of nines, where the others are all positive or all far smaller."""
+    """A common value of -1 or of nines, where the others are all positive or all far smaller."""
     texts = [show_label(value) for value in ascending[:1].tolist() + ascending[-1:].tolist()]
-    if not any(are_nines := [bool(NINES.fullmatch(text)) for text in texts]):
+    if not any(are_codes := [bool(CODE.fullmatch(text)) for text in texts]):
         return None
     values, counts = np.unique(ascending, return_counts=True)
-    is_code = np.array(are_nines) & (len(values) > 3)
+    is_code = np.array(are_codes) & (len(values) > 3)
     is_code &= counts[[0, -1]] >= LEAST_CODE_SHARE * counts.sum()
     others = values[(values >= 0) & (values < values[-1] - 2)]
     is_code &= [

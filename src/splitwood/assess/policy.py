@@ -195,6 +195,8 @@ def _read_overrides(result: Result, given: Any) -> dict[int, Override | None]:
     """By node."""
     if not isinstance(given, Mapping):
         raise SplitwoodError(f"overrides must be a dict from leaves to predictions, not {given!r}.")
+    if given and not result.predictor.single_tree:
+        raise SplitwoodError("An override sets a leaf of a single tree, and this model is not one.")
     if given and not result.tree.is_crisp:
         raise SplitwoodError(
             "This tree spreads some rows over several leaves, so a leaf cannot be set by hand."

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from splitwood.assess.balance import Balance
 from splitwood.assess.clusters import Clusters, outcome_clusters
 from splitwood.assess.drift import InputCounts
 from splitwood.assess.grades import training_grades
@@ -22,7 +23,7 @@ from splitwood.data.dependence import group_numbers
 from splitwood.data.hashing import hash_cells
 from splitwood.data.outcomes import check_aligned, read_outcomes
 from splitwood.data.table import Table, Unseen, encode, locate
-from splitwood.errors import SplitwoodError
+from splitwood.errors import SplitwoodError, listing
 from splitwood.results.result import Result
 from splitwood.targets.outcomes import Outcomes
 from splitwood.targets.policy import grades_of
@@ -43,6 +44,7 @@ class Batch:
     # The training rows among them. They are kept out of `sample`, unless it holds no others.
     is_seen: np.ndarray | None = None
     keys: np.ndarray | None = None  # A hash of each row's group.
+    balance: Balance | None = None  # Of an experiment.
 
     def only(self, rows: np.ndarray) -> "Batch":
         columns = [None if cells is None else cells_at(cells, rows) for cells in self.table.columns]
@@ -75,11 +77,28 @@ def read_batch(
         target = read_outcomes(frame, y, schema.target, table.n_rows)
         if (known := weight * ~np.isnan(target.values)).any():
             sample = Sample(table, schema.target.encode(target, known, any_classes), known)
+            _refuse_third_class(target, sample)
     keys = read_groups(frame, groups)
+    is_experiment = schema.target.checks.honest_share
+    balance = Balance.of(result.tree, frame, sample, keys) if sample and is_experiment else None
     if not sample or not (is_seen := _are_seen(result, frame, sample)).any():
-        return Batch(table, weight, sample, unseen, None, keys)
+        return Batch(table, weight, sample, unseen, None, keys, balance)
     fresh = sample.weighted(sample.weight * ~is_seen)
-    return Batch(table, weight, fresh if len(fresh.rows) else sample, unseen, is_seen, keys)
+    return Batch(
+        table, weight, fresh if len(fresh.rows) else sample, unseen, is_seen, keys, balance
+    )
+
+
+def _refuse_third_class(outcomes: Series, sample: Sample) -> None:
+    """Every statistic of the event would count such a row as one without the event."""
+    if sample.n_classes == 2 and len(rows := sample.rows[sample.y[sample.rows] == 2]):
+        outcomes = outcomes.labelled()
+        others = [outcomes.texts()[int(code)] for code in np.unique(outcomes.values[rows])]
+        raise SplitwoodError(
+            f"{outcomes.name!r} has {listing(others)}, but the model knows only "
+            f"{listing(sample.target.labels)}. If those outcomes are not yet known, make them "
+            "blank or leave their rows out."
+        )
 
 
 def fitted_group(names: Sequence[str] | None, *results: Result | None) -> str | None:
@@ -163,6 +182,7 @@ class Summary(_Additive):
     tested: Tested | None
     n_seen: int  # The training rows among them,
     n_seen_tested: int  # and those of them that are tested for want of others.
+    balance: Balance | None
 
 
 @dataclass(frozen=True)
@@ -205,7 +225,10 @@ def _summary(result: Result, segments: Segments, batch: Batch, for_plots: bool) 
     inputs = InputCounts.of(result, table, weight, batch.unseen, batch.keys)
     seen = np.flatnonzero([] if batch.is_seen is None else batch.is_seen)
     n_tested = int(np.count_nonzero(sample.weight[seen])) if sample else 0
-    return Summary(Size.of(weight), inputs, by_segment, predictions, tested, len(seen), n_tested)
+    size = Size.of(weight)
+    return Summary(
+        size, inputs, by_segment, predictions, tested, len(seen), n_tested, batch.balance
+    )
 
 
 def _tested(

@@ -86,7 +86,7 @@ def evaluate(path: str, data: str, as_json: bool, **flags: Any) -> None:
     checked = Assessment(result, summaries, flags["weight_kind"], flags["by"] or "")
     if in_use:
         checked.against(in_use, Paired.join(pairs))
-    if not checked.statistics:
+    if not checked.summary.tested:
         name = flags["target"] or result.target.name
         notify(f"No row has a value for the target {name!r}, so only the drift is measured.")
     ask_for_weights(result.weight_kind, flags)
@@ -138,7 +138,12 @@ def _read(
     by = read_column(source, flags["by"], "infer") if flags["by"] else None
     group = flags["group"] or fitted_group(source.names, result, other)
     groups = read_column(source, group, "text") if group else None
-    return Part(read_for_model(source, schema, result.needed), y, weight, groups, by)
+    needed = result.needed
+    if result.target.checks.honest_share:  # Any input may show that the rows are no experiment.
+        needed = sorted(
+            {*needed, *(j for j in schema.read_columns if schema.names[j] in source.names)}
+        )
+    return Part(read_for_model(source, schema, needed), y, weight, groups, by)
 
 
 def _target_name(source: Source, schema: Schema, given: str | None) -> str | None:

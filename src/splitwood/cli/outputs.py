@@ -13,7 +13,7 @@ from splitwood.cli.flags import Flags, together
 from splitwood.cli.help import flag
 from splitwood.cli.terminal import print_json
 from splitwood.data.files import TABLE_SUFFIXES, write_table
-from splitwood.errors import SplitwoodError
+from splitwood.errors import SplitwoodError, listing, notify
 from splitwood.methods.option import Group
 from splitwood.model import Model
 from splitwood.model.assessment import Assessment
@@ -77,9 +77,12 @@ def write_tables(folder: str, tables: dict[str, pl.DataFrame]) -> None:
         Path(folder).mkdir(exist_ok=True)
     except OSError as error:
         raise SplitwoodError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    paths = {name: Path(folder, f"{name}.csv") for name in tables}
     for name, table in tables.items():
         if table.width:
-            write_table(table, Path(folder, f"{name}.csv"))
+            write_table(table, paths[name])
+    if stale := [path.name for n, path in paths.items() if not tables[n].width and path.exists()]:
+        notify(f"{folder} also holds {listing(stale)}, which this run did not write.")
 
 
 def assessment_content(checked: Assessment) -> dict[str, Any]:

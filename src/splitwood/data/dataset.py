@@ -275,21 +275,16 @@ def _learn(given: Given, kind: WeightKind | None = None) -> Dataset:
 
 
 def make_sample(
-    X: Any,
-    y: Any,
-    schema: Schema,
-    needed: Iterable[int],
-    sample_weight: Any = None,
-    any_classes: bool = False,
+    X: Any, y: Any, schema: Schema, needed: Iterable[int], sample_weight: Any = None
 ) -> Sample:
-    """Held-out rows, read as the schema says. Unless `any_classes`, one class must be known."""
+    """Held-out rows, read as the schema says."""
     check_aligned(X=X, y=y, sample_weight=sample_weight)
     table = encode(X, schema, needed)
     target = read_outcomes(X, y, schema.target, table.n_rows)
     weight = read_weights(sample_weight, table.n_rows) * ~np.isnan(target.values)
     if not weight.any():
         raise SplitwoodError("None of the held-out rows has a target.")
-    return Sample(table, schema.target.encode(target, weight, any_classes), weight)
+    return Sample(table, schema.target.encode(target, weight), weight)
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:

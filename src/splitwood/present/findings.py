@@ -20,6 +20,8 @@ from splitwood.results.result import Result
 from splitwood.trees.conditions import Condition, walk
 from splitwood.wording import count, figure, percent, quoted, rows, span
 
+# The statistics that a cut-off leaves as they are.
+OF_SCORES = "average_squared_error", "log_loss", "auc", "gini", "ks"
 MOST_CUTOFFS = 16
 MOST_SEGMENTS = 50
 MOST_INPUTS = 8
@@ -99,7 +101,11 @@ def _priors_note(found: Findings) -> str:
 
 
 def statistics_section(found: Findings) -> Section:
-    training = next((e.statistics for e in found.result.evaluations if e.role == "training"), {})
+    training, fitted = (
+        next((e.statistics for e in own if e.role == "training"), {})
+        for own in (found.result.evaluations, found.result.as_fitted)
+    )
+    training = training or {name: own for name, own in fitted.items() if name in OF_SCORES}
     body = [
         [
             _words(name),
@@ -182,7 +188,7 @@ def cutoffs_section(found: Findings) -> Section:
     layout: Layout = {
         "threshold": (f"Score {bound}", _floors(table, checks.direction).__getitem__),
         "note": ("Note", str),
-        "points": ("Points below", lambda points: count(points + 1)),
+        "points": ("Points below", count),
         "rows": ("Rows", count),
         **_totals(found),
     }
@@ -315,7 +321,7 @@ def groups_section(found: Findings) -> Section:
         "its_shift": ("Shift", lambda level: _raised(level, level, "drift_by_group")),
     }
     notes = []
-    if found.statistics:
+    if found.summary.tested:
         notes.append(
             f"{MARK} marks what is clearly off its score, allowing for the number of groups."
         )
@@ -336,7 +342,8 @@ def sections(found: Findings) -> list[Section]:
     if found.result.predictor.card:
         outcomes.remove(segments_section)
     drift = [drift_by_group_section, drift_section, groups_section]
-    every = (make(found) for make in (outcomes + drift if found.statistics else drift + outcomes))
+    makers = outcomes + drift if found.summary.tested else drift + outcomes
+    every = (make(found) for make in makers)
     return [section for section in every if section.grid.rows]
 
 
@@ -348,7 +355,7 @@ def verdict_title(verdict: Verdict) -> str:
 def findings_text(found: Findings, heading: str = "") -> str:
     """With a `heading`, to follow the printed model, which has the confusion table."""
     target = found.result.target
-    size = rows(found.rows) + (" without a target" if not found.statistics else "")
+    size = rows(found.rows) + (" without a target" if not found.summary.tested else "")
     parts = [
         f"{heading} {size}"
         if heading

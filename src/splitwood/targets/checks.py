@@ -267,6 +267,10 @@ class Checks:
         added[0] = 0
         return sums + np.outer(added, [0, 0, 1, 0])
 
+    def unmeasured_rows(self, totals: Totals) -> float:
+        """The weight of the rows that have an outcome, yet cannot show their rate."""
+        return 0
+
     def cutoff_columns(self, base: np.ndarray, amount: np.ndarray) -> dict[str, np.ndarray]:
         """From running totals down the ranking, whose last entries are those of all rows."""
         return {self.rate_name: ratio(amount, base), self.share_name: ratio(amount, amount[-1])}

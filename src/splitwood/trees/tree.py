@@ -52,12 +52,16 @@ class Tree:
     def effective_rows(self) -> np.ndarray:
         return self.weight if self.units is None else self.weight / self.units[:, 0]
 
+    @property
+    def unit(self) -> np.ndarray:
+        """By node, the weight that gives as much evidence as one independent row."""
+        return np.ones(len(self)) if self.units is None else self.units[:, 1]
+
     @cached_property
     def evidence(self) -> np.ndarray:
         """By node, the log likelihood ratio of its split, in nats."""
-        unit = 1 if self.units is None else self.units[:, 1]
         return self.target.objective.evidence(
-            self.target.objective.gains(self).clip(0), self.stats, slice(None), unit
+            self.target.objective.gains(self).clip(0), self.stats, slice(None), self.unit
         )
 
     @cached_property

@@ -176,7 +176,7 @@ def calibration_plot(result: Result, shown: Shown, *, event: object = None) -> F
     x, y = predicted / weight, observed / weight
     (line,) = axes.plot(x, y, color=BLUE, linewidth=1.2)
     axes.scatter(x, y, 8 + 220 * weight / weight.max(), BLUE, ec="white", zorder=3, clip_on=False)
-    entries = [(line, f"Bands of {100 * top / N_BINS:g} points; larger dots hold more rows")]
+    entries = [(line, f"Bands {100 * top / N_BINS:g}% wide; larger dots hold more rows")]
     legend(axes, [*entries, _baseline(axes, (0, 1), "Perfect calibration")])
     _shares_upward(axes)
     axes.set(xlim=np.multiply(UNIT_RANGE, top), ylim=np.multiply(UNIT_RANGE, max(top, y.max())))

@@ -24,7 +24,7 @@ def overview(
         if target.event_label is None
         else quoted(target.labels[target.position(target.event_label)])
     )
-    is_drift_only = bool(checked and not checked.statistics)
+    is_drift_only = bool(checked and not checked.summary.tested)
     if checked and is_drift_only:
         terms.append(f"New rows: {count(checked.rows)} without a target, so they show only drift")
     return {

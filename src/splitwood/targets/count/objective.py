@@ -129,15 +129,24 @@ class CountObjective(Objective):
 
     def gains(self, tree: Nodes) -> np.ndarray:
         """A branch that is more dispersed than its node counts for so much the less. Its
-        dispersion counts one more row at the node's rate."""
+        dispersion counts one more row at the node's rate.
+
+        Its rate counts one more event at the node's rate. Otherwise a single event on a tiny
+        exposure would be strong evidence for a huge rate.
+        """
         events, squares, rows = tree.stats[:, EVENTS], tree.stats[:, SQUARES], tree.effective_rows
         parent, power = tree.parent.clip(0), self.target.power
         rate = tree.raw_value[parent, 0]
         expected = np.maximum(rate * tree.stats[:, EXPOSURE], TINY)
         squares = squares + (events - expected) ** 2 / np.maximum(tree.weight * (rows + 1), TINY)
-        own = squares / np.maximum(events, expected) / self.dispersion(tree.stats)[parent]
+        dispersion = self.dispersion(tree.stats)[parent]
+        own = squares / np.maximum(events, expected) / dispersion
         own *= per_event(np.maximum(rate, rate_of(tree.stats)), power)
-        return tree.of_children(saved(events, expected, rate, power) / np.maximum(own, 1))
+        one = dispersion * tree.unit[parent] / per_event(rate, power)
+        ratio = (events + one) / (expected + one)
+        gain = saved(events, expected, rate, power)
+        gain -= saved(events, expected * ratio, rate * ratio, power)
+        return tree.of_children(gain / np.maximum(own, 1))
 
     def node_losses(self, tree: Nodes, rows: NodeSums, value: np.ndarray) -> np.ndarray:
         return deviance(rows.sums, value[:, 0], self.target.power)

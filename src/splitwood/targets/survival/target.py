@@ -33,7 +33,10 @@ MOST_EVENT_TIMES = 1000
 FLAGS = ("1", "0"), ("2", "1"), ("yes", "no")
 WORDS = ("event", "censored"), ("dead", "alive")
 # Under such a name, 1 means censored in some files and the event in others.
-DOUBTFUL_NAME = re.compile(r"censor|cnsr|(?<![a-z])cens(?![a-z])|alive|surviv", re.IGNORECASE)
+DOUBTFUL_NAME = re.compile(
+    r"censor|cnsr|alive|surviv|(?<![a-z])(cens|active|living|retained|ongoing|free)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def cumulative_hazard(
@@ -157,10 +160,11 @@ class Survival(Count, frozen=True, tag="survival"):
                 f"The model's events are {self.observed!r} = {self.marks[0]!r}, but these have "
                 f"{series.partner.name!r}. If it means the same, give it that name."
             )
-        observed = _marks(series.partner, just_two=not self.marks[2:])
+        observed = _marks(series.partner, just_two=False)
         codes = observed.recoded(match_levels(observed, self.marks))
-        if len(self.marks) == 2 and (is_new := np.isnan(codes) & (weight > 0)).any():
-            _refuse(observed, int(is_new.argmax()), list(self.marks))
+        if (is_new := np.isnan(codes) & (weight > 0)).any():
+            cure = "It must have only the values that it had in training."
+            _refuse(observed, int(is_new.argmax()), list(self.marks), cure)
         time = checked_numbers(series, "time", weight, 0)
         return self.rescaled(time, (codes == 0).astype(float))
 
@@ -220,17 +224,17 @@ def _marks(observed: Series, just_two: bool) -> Series:
     sizes = np.bincount(known.astype(np.intp), minlength=len(labels))
     usual, others = np.split(np.argsort(-sizes, kind="stable"), [2])
     if just_two and (is_other := np.isin(observed.values, others)).any():
-        _refuse(observed, int(is_other.argmax()), [observed.texts()[j] for j in usual])
+        cure = "It must have just two values, unless the option event names one in fitting."
+        _refuse(observed, int(is_other.argmax()), [observed.texts()[j] for j in usual], cure)
     return observed.relabelled(
         [label if n else None for label, n in zip(labels, sizes, strict=True)]
     )
 
 
-def _refuse(observed: Series, row: int, usual: list[str]) -> None:
+def _refuse(observed: Series, row: int, usual: list[str], cure: str) -> None:
     raise SplitwoodError(
         f"{observed.name!r} is {observed.texts()[int(observed.values[row])]!r} in row {row + 1}, "
-        f"beside {listing(usual)}. It must have just two values, unless the option event "
-        "names one in fitting."
+        f"beside {listing(usual)}. {cure}"
     )
 
 

@@ -77,6 +77,11 @@ class UpliftChecks(Checks):
         band = Band(rows, rows, rows * effect, rows * score, squares, sums[:, 0] * ~is_left_out)
         return np.column_stack(band)[:, None]
 
+    def unmeasured_rows(self, totals: Totals) -> float:
+        assert totals.ranking
+        sizes = Arms.of(totals.ranking.sums[:: -self.direction, 0]).size
+        return float(sizes[self.by_score(totals.ranking)[:, 0, 0] == 0].sum())
+
     def ranked(self, totals: Totals) -> Ranked:
         assert totals.ranking
         sums = self.by_score(totals.ranking)[:, 0, :4]
@@ -99,6 +104,11 @@ class UpliftChecks(Checks):
             treated = share * target.treats(score)
             for name, own in zip(self.held_out_statistics, (treated, share), strict=True):
                 sums[name] = own * target.outcome_value, own.sum() * target.treatment_cost
+        if len(unmeasured := self._scores(totals.ranking)[~is_used]):
+            # Only the tree's profit is known for all the rows, and only if it leaves those alone.
+            name, part = self.held_out_statistics[0], n / (n + self.unmeasured_rows(totals))
+            is_known = name in sums and not target.treats(unmeasured).any()
+            sums = {name: (sums[name][0] * part, sums[name][1] * part)} if is_known else {}
         found = {name: (w @ effect - cost, w**2 @ variance) for name, (w, cost) in sums.items()}
         return {name: (float(x), math.sqrt(v)) for name, (x, v) in found.items() if x == x}
 

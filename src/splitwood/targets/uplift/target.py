@@ -1,5 +1,6 @@
 """The effect of a treatment on an event or a number."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +24,9 @@ from splitwood.targets.uplift.objective import UpliftObjective
 from splitwood.targets.uplift.words import UpliftWords
 from splitwood.targets.views import Nodes, Rows
 
-CONTROLS = (*(no for _, no in FLAGS), "control", "placebo")
+CONTROLS = "control", "placebo"
+# Under such a name, 1 may well mark the rows that were left alone.
+DOUBTFUL_NAME = re.compile(r"control|ctrl|placebo|h[oe]ld.?out|untreated|suppress", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -211,7 +214,8 @@ def _arms(treatment: Series, control: Any) -> tuple[str, str]:
             "keep the rows of one treated arm and of the control."
         )
     if control is None:
-        is_control = [text.lower() in CONTROLS for text in texts]
+        flags = [] if DOUBTFUL_NAME.search(treatment.name) else [no for _, no in FLAGS]
+        is_control = [text.lower() in (*CONTROLS, *flags) for text in texts]
     else:
         named = Series("control", "text", np.zeros(1), [show_label(control)])
         is_control = (match_levels(named, texts) == [0, 1]).tolist()
