@@ -313,7 +313,9 @@ def test_a_card_with_a_cutoff_still_shows_its_training_gini(models, new):
     before, after = (
         dict(row[:2] for row in statistics_section(m.evaluate(*new)).grid.rows) for m in both
     )
-    assert after["Gini coefficient"] == before["Gini coefficient"] != "" == after["Misclassification"]
+    assert (
+        after["Gini coefficient"] == before["Gini coefficient"] != "" == after["Misclassification"]
+    )
 
 
 def test_grades_of_a_tree_that_spreads_rows_count_whole_rows(credit):
