@@ -50,6 +50,9 @@ def test_the_report_and_the_notices_of_partitioned_test_rows():
         assert "Test rows" in tree.model_.report(X=frame, y=y)
     with pytest.raises(SplitwoodError, match="the model knows only"):
         tree.model_.evaluate(frame, partitioned(others["flag"], 3))
+    of_many = TreeClassifier(**OPTIONS).fit(X[["region"]], X["region"]).model_
+    with pytest.raises(SplitwoodError, match="None of the held-out rows has a class"):
+        of_many.evaluate(frame, partitioned(others["flag"], 3))
 
 
 def test_groups_count_on_partitions_as_in_one_table():

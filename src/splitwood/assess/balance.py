@@ -1,11 +1,12 @@
 """Whether new rows are an experiment: within each leaf, no input may predict the treatment."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from splitwood.assess.clusters import Clusters
+from splitwood.columns.column import Column
 from splitwood.columns.frames import Frame
 from splitwood.columns.series import dense
 from splitwood.data.dataset import Sample
@@ -15,6 +16,18 @@ from splitwood.targets.uplift.arms import INVERSE, TREATED
 from splitwood.targets.uplift.checks import LEAST_CHANCE
 from splitwood.tolerances import ROUNDING, TINY
 from splitwood.trees.tree import Tree
+
+
+def _inputs_at_hand(frame: Frame, sample: Sample) -> Iterator[tuple[Column, np.ndarray]]:
+    for j, column in enumerate(sample.schema.columns):
+        if not column.is_input:
+            continue
+        if (cells := sample.table.columns[j]) is None:
+            try:
+                cells = encode(frame, sample.schema, [j], Unseen()).columns[j]
+            except (SplitwoodError, KeyError):  # The rows may lack one that the tree does not use.
+                continue
+        yield column, dense(cells)[sample.rows]
 
 
 @dataclass(frozen=True)
@@ -28,27 +41,23 @@ class Balance:
 
     @staticmethod
     def of(tree: Tree, frame: Frame, sample: Sample, keys: np.ndarray | None) -> "Balance":
-        rows, schema, n = sample.rows, sample.schema, tree.n_leaves
+        rows, n = sample.rows, tree.n_leaves
         w, arm = sample.weight[rows] * sample.y[rows, INVERSE], sample.y[rows, TREATED]
-        leaf = np.sort(tree.leaves).searchsorted(tree.score(sample.table, rows)[1])
+        leaf = tree.leaf_number[tree.score(sample.table, rows)[1]] - 1
         cell, inputs = arm.astype(np.intp) * n + leaf, {}
 
         def sums(terms: list[np.ndarray], place: np.ndarray | int, size: int) -> np.ndarray:
             found = [np.bincount(cell * size + place, term, 2 * n * size) for term in terms]
             return np.reshape(found, (len(terms), 2, n, size))
 
-        for j in [j for j, column in enumerate(schema.columns) if column.is_input]:
-            # The rows may lack an input that the tree does not use.
-            with suppress(SplitwoodError, KeyError):
-                values = dense(encode(frame, schema, [j], Unseen()).columns[j])[rows]
-                column, is_known = schema.columns[j], np.isfinite(values)
-                last = len(column.levels) if column.levels else 1
-                place = np.where(is_known, values if column.levels else 0, last).astype(np.intp)
-                # Much like a logarithm, so that a few huge values do not hide the rest.
-                wx = w if column.levels else w * np.where(is_known, np.arcsinh(values), 1)
-                inputs[column.name] = sums([wx, w * wx, wx * wx], place, last + 1)
+        for column, values in _inputs_at_hand(frame, sample):
+            is_known, last = np.isfinite(values), len(column.levels) if column.levels else 1
+            place = np.where(is_known, values if column.levels else 0, last).astype(np.intp)
+            # Much like a logarithm, so that a few huge values do not hide the rest.
+            wx = w if column.levels else w * np.where(is_known, np.arcsinh(values), 1)
+            inputs[column.name] = sums([wx, w * wx, wx * wx], place, last + 1)
         clusters = None if keys is None else Clusters.of(keys[rows], [(w, arm)])
-        return Balance(str(schema.target.partner), sums([w, w * w], 0, 1), inputs, clusters)
+        return Balance(str(sample.target.partner), sums([w, w * w], 0, 1), inputs, clusters)
 
     def __add__(self, other: "Balance") -> "Balance":
         both = [name for name in self.inputs if name in other.inputs]

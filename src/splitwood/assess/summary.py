@@ -81,12 +81,11 @@ def read_batch(
     keys = read_groups(frame, groups)
     is_experiment = schema.target.checks.honest_share
     balance = Balance.of(result.tree, frame, sample, keys) if sample and is_experiment else None
+    batch = Batch(table, weight, sample, unseen, keys=keys, balance=balance)
     if not sample or not (is_seen := _are_seen(result, frame, sample)).any():
-        return Batch(table, weight, sample, unseen, None, keys, balance)
+        return batch
     fresh = sample.weighted(sample.weight * ~is_seen)
-    return Batch(
-        table, weight, fresh if len(fresh.rows) else sample, unseen, is_seen, keys, balance
-    )
+    return replace(batch, sample=fresh if len(fresh.rows) else sample, is_seen=is_seen)
 
 
 def _refuse_third_class(outcomes: Series, sample: Sample) -> None:

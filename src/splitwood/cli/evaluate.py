@@ -7,11 +7,17 @@ from typing import Any
 import click
 
 from splitwood.assess.challenger import Paired, check_comparable
-from splitwood.assess.summary import Summaries, fitted_group, read_batch, summarise
+from splitwood.assess.summary import Summaries, read_batch, summarise
 from splitwood.cli import partitions
 from splitwood.cli.flags import Flags, file_flags, json_flag, read_options, with_given_markers
 from splitwood.cli.help import Command
-from splitwood.cli.inputs import ask_for_weights, column_name, read_column, read_outcomes
+from splitwood.cli.inputs import (
+    ask_for_weights,
+    column_name,
+    read_column,
+    read_fitted_group,
+    read_outcomes,
+)
 from splitwood.cli.outputs import (
     CHECK_TABLES,
     assessment_content,
@@ -136,8 +142,7 @@ def _read(
     y = read_outcomes(source, schema, name) if name else None
     weight = read_column(source, flags["weight"], "number") if flags["weight"] else None
     by = read_column(source, flags["by"], "infer") if flags["by"] else None
-    group = flags["group"] or fitted_group(source.names, result, other)
-    groups = read_column(source, group, "text") if group else None
+    groups = read_fitted_group(source, result, other, given=flags["group"])
     needed = result.needed
     if result.target.checks.honest_share:  # Any input may show that the rows are no experiment.
         needed = sorted(

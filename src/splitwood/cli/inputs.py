@@ -7,6 +7,7 @@ from typing import Any, get_args
 import click
 import polars as pl
 
+from splitwood.assess.summary import fitted_group
 from splitwood.cli.flags import (
     Flags,
     file_flags,
@@ -28,6 +29,7 @@ from splitwood.data.table import find_columns
 from splitwood.errors import SplitwoodError, counted, notify, unknown_name
 from splitwood.methods.base import Method
 from splitwood.methods.option import Group
+from splitwood.results.result import Result
 from splitwood.targets import Classes, Target, Task, asked_kind, infer_kind
 
 LEAST_SURVEY_WEIGHT = 20
@@ -250,6 +252,12 @@ def column_name(source: Source, typed: str) -> str:
 def _column_list(source: Source, entries: Sequence[str]) -> list[str]:
     names = [name for e in entries for name in ([e] if e in source.names else e.split(","))]
     return [column_name(source, name) for name in names]
+
+
+def read_fitted_group(source: Source, *results: Result | None, given: str | None = None) -> Any:
+    """The `given` column of groups; else the one that grouped a fit, if the file has it."""
+    name = given or fitted_group(source.names, *results)
+    return read_column(source, name, "text") if name else None
 
 
 def ask_for_weights(fitted_kind: str | None, flags: Flags) -> None:

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from splitwood.assess.summary import fitted_group
 from splitwood.cli.flags import Flags, make_method, read_options
 from splitwood.cli.help import flag
-from splitwood.cli.inputs import problem_of, read_column, rows_of
+from splitwood.cli.inputs import problem_of, read_column, read_fitted_group, rows_of
 from splitwood.cluster import Opaque, default_client
 from splitwood.columns.column import MAX_CLASSES
 from splitwood.columns.frames import as_series
@@ -109,9 +108,7 @@ def held_out_parts(
     pattern: str, flags: Flags, progress: Progress | None = None, result: Result | None = None
 ) -> Parts:
     def read(source: Source, schema: Schema) -> Part:
-        group = fitted_group(source.names, result)
-        groups = read_column(source, group, "text") if group else None
-        return Part(*rows_of(source, flags, schema), groups)
+        return Part(*rows_of(source, flags, schema), read_fitted_group(source, result))
 
     return parts_of(pattern, flags, read, progress)
 

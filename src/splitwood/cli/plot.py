@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from splitwood.assess.summary import fitted_group
 from splitwood.atomic import check_output, replacing, write_text
 from splitwood.cli.flags import file_flags, read_options
 from splitwood.cli.help import Command
-from splitwood.cli.inputs import ask_for_weights, read_column, rows_of
+from splitwood.cli.inputs import ask_for_weights, read_fitted_group, rows_of
 from splitwood.data.files import open_table
 from splitwood.errors import SplitwoodError
 from splitwood.model import load
@@ -55,8 +54,7 @@ def plot(path: str, kind: str, out: str, **flags: Any) -> None:
         source = open_table(flags["data"], read_options(flags))
         rows = rows_of(source, flags, model.schema)
         ask_for_weights(model.result.weight_kind, flags)
-        if group := fitted_group(source.names, model.result):
-            options["groups"] = read_column(source, group, "text")
+        options["groups"] = read_fitted_group(source, model.result)
     figure = model.plot(kind, *rows, **options)
     if suffix == "svg":
         write_text(out, svg_text(figure))

@@ -99,6 +99,8 @@ def _summarised(result: Result, part: Part, where: str) -> tuple[Summaries, Unse
     frame, unseen = as_frame(part.X), Unseen()
     if not frame.n_rows:
         return None
-    batch = read_batch(result, frame, *part[1:4], counter=unseen, any_classes=True)
+    batch = read_batch(
+        result, frame, part.y, part.weight, part.groups, counter=unseen, any_classes=True
+    )
     by = frame.column(part.by) if isinstance(part.by, str) else part.by
     return summarise(result, batch, by), unseen

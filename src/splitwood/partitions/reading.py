@@ -146,19 +146,19 @@ def _load(parts: Parts, schema: Schema, coding: Coding, scale: float) -> Sequenc
     loaded = parts.on_each(partial(_encoded, schema, coding, scale), schema)
     pieces = kept([task for i in range(6) for task in on_each(itemgetter(i), loaded)])
     sizes = results(pieces[: len(loaded)], parts.progress)
-    if not (used := [i for i, (n_rows, _) in enumerate(sizes) if n_rows]):
+    if not (used := [i for i, (n_rows, *_) in enumerate(sizes) if n_rows]):
         raise SplitwoodError("None of the held-out rows has a target.")
     *columns, groups = (Column([pieces[k * len(loaded) + i] for i in used]) for k in range(1, 6))
-    has_groups, name = sizes[used[0]][1]
+    _, has_groups, name = sizes[used[0]]
     return *columns, replace(groups, name=name) if has_groups else None
 
 
 def _encoded(schema: Schema, coding: Coding, scale: float, part: Part, where: str) -> Any:
     sample = read_part(schema, part)
     if not sample:
-        return (0, None), None, None, None, None, None
+        return (0, False, None), None, None, None, None, None
     rows: Any = slice(None) if sample.weight.all() else sample.rows
     groups = None if part.groups is None else group_numbers(part.groups)[rows].copy()
     y, weight = sample.y[rows], sample.weight[rows] * scale
     cells, keys = coding.encode(sample.table, rows), sample.row_keys()[rows]
-    return (len(y), (groups is not None, name_of(part.groups))), cells, y, weight, keys, groups
+    return (len(y), groups is not None, name_of(part.groups)), cells, y, weight, keys, groups

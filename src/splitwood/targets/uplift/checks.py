@@ -61,6 +61,9 @@ class UpliftChecks(Checks):
     def _scores(self, ranking: Ranking) -> np.ndarray:
         return ranking.risk[:: -self.direction]
 
+    def _sizes(self, ranking: Ranking) -> np.ndarray:
+        return Arms.of(ranking.sums[:: -self.direction, 0]).size
+
     def by_score(self, ranking: Ranking) -> np.ndarray:
         """Rows of one score that lack an arm by chance are compared with all the rows of that arm.
         If they are too many for chance, they were no part of the experiment, and are left out."""
@@ -79,8 +82,7 @@ class UpliftChecks(Checks):
 
     def unmeasured_rows(self, totals: Totals) -> float:
         assert totals.ranking
-        sizes = Arms.of(totals.ranking.sums[:: -self.direction, 0]).size
-        return float(sizes[self.by_score(totals.ranking)[:, 0, 0] == 0].sum())
+        return float(self._sizes(totals.ranking)[self.by_score(totals.ranking)[:, 0, 0] == 0].sum())
 
     def ranked(self, totals: Totals) -> Ranked:
         assert totals.ranking
@@ -106,7 +108,7 @@ class UpliftChecks(Checks):
                 sums[name] = own * target.outcome_value, own.sum() * target.treatment_cost
         if len(unmeasured := self._scores(totals.ranking)[~is_used]):
             # Only the tree's profit is known for all the rows, and only if it leaves those alone.
-            name, part = self.held_out_statistics[0], n / (n + self.unmeasured_rows(totals))
+            name, part = self.held_out_statistics[0], n / self._sizes(totals.ranking).sum()
             is_known = name in sums and not target.treats(unmeasured).any()
             sums = {name: (sums[name][0] * part, sums[name][1] * part)} if is_known else {}
         found = {name: (w @ effect - cost, w**2 @ variance) for name, (w, cost) in sums.items()}
